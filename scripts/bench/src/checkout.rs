@@ -1,0 +1,66 @@
+//! Where things are in the checkout, and the handling of the benchmark's own folders.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+/// The folder of this crate.
+pub fn bench() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn root() -> &'static Path {
+    let root = bench().ancestors().nth(2);
+    root.expect("this crate is in scripts/bench")
+}
+
+/// A path in the one folder that holds all that a race generates.
+pub fn generated(path: impl AsRef<Path>) -> PathBuf {
+    root().join("target/race").join(path)
+}
+
+/// The files at or under `path` in a fixed order, without build output or dissent's state.
+pub fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    if path.exists() {
+        let walk = WalkDir::new(path).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|e| !is_output(e.path())) {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                files.push(entry.into_path());
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn is_output(path: &Path) -> bool {
+    // A source module may be called `target` too; cargo's folder sits beside a manifest.
+    path.ends_with(".dissent")
+        || (path.ends_with("target") && path.with_file_name("Cargo.toml").exists())
+}
+
+/// Writes a file unless it already holds `contents`, because cargo rebuilds by modification time.
+pub fn update(path: &Path, contents: &[u8]) -> Result<()> {
+    if fs_err::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    if let Some(parent) = path.parent() {
+        fs_err::create_dir_all(parent)?;
+    }
+    Ok(fs_err::write(path, contents)?)
+}
+
+pub fn remove_folder(path: &Path) -> Result<()> {
+    if path.exists() {
+        fs_err::remove_dir_all(path)?;
+    }
+    Ok(())
+}
+
+pub fn empty_folder(path: PathBuf) -> Result<PathBuf> {
+    remove_folder(&path)?;
+    fs_err::create_dir_all(&path)?;
+    Ok(path)
+}

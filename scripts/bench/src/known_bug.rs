@@ -1,0 +1,72 @@
+//! Turns a known bug's folder into a subject: one probe, compiled against two releases.
+//!
+//! `probe.rs` is all that a fuzzer sees. `trigger.bin` (the releases differ) and `control.bin`
+//! (they agree) only check the built binaries.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Deserialize;
+use toml::{Table, toml};
+
+use crate::contest::Contest;
+use crate::release::Release;
+use crate::subject::{Input, Pair, Subject, read_toml};
+
+/// Crate names with their exact versions.
+type Versions = BTreeMap<String, String>;
+
+/// What the benchmark needs of a `case.toml`. The other keys describe the bug to a reader.
+#[derive(Deserialize)]
+struct Case {
+    #[serde(rename = "crate")]
+    name: String,
+    old: String,
+    fixed: String,
+    default_features: bool,
+    features: Vec<String>,
+    /// For each side, dependencies held at their version of the time: a later one can hide the bug.
+    #[serde(default)]
+    pins: BTreeMap<String, Versions>,
+    /// Further crates that the probe names.
+    #[serde(default)]
+    companions: Versions,
+}
+
+pub fn load(name: String, folder: &Path) -> Result<Subject> {
+    let case: Case = read_toml(&folder.join("case.toml"))?;
+    let probe = fs_err::read_to_string(folder.join("probe.rs"))?;
+
+    let mut dependencies = Table::new();
+    let mut source = String::new();
+    let mut releases = Vec::new();
+    for (side, version) in [("old", &case.old), ("fixed", &case.fixed)] {
+        let pins = case.pins.get(side).into_iter().flatten();
+        let pins = pins.map(|(name, version)| Release::new(name, version, Vec::new()));
+        let release = Release::new(&case.name, version, pins.collect());
+        let dependency = toml! {
+            package = (case.name.as_str())
+            path = (release.folder().display().to_string())
+            default-features = (case.default_features)
+            features = (case.features.clone())
+        };
+        dependencies.insert(format!("{side}_release"), dependency.into());
+        source += &format!(
+            "pub use {side}::probe as {side};\n\
+             mod {side} {{\nuse {side}_release as subject;\n{probe}}}\n\n"
+        );
+        releases.push(release);
+    }
+    for (name, version) in case.companions {
+        dependencies.insert(name, format!("={version}").into());
+    }
+
+    Ok(Subject {
+        contest: Contest::Bugs,
+        name,
+        pair: Pair { input: Input::Bytes, sides: ["old".into(), "fixed".into()], dependencies },
+        source,
+        releases,
+    })
+}

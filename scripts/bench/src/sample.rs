@@ -1,0 +1,51 @@
+//! The raw result of one run, and the file that keeps it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::checkout;
+use crate::process::Finished;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sample {
+    /// Of the whole command, start-up and reporting included.
+    pub cpu_seconds: f64,
+    pub wall_seconds: f64,
+    pub inputs: u64,
+    /// What the run leaves a person to read: crash files or findings.
+    pub reports: u64,
+    /// Whether a report is a difference or a panic, rather than a timeout or the like.
+    pub found: bool,
+    /// What the run's corpus reaches in the cargo-fuzz binary.
+    pub edges: Option<u64>,
+    /// Wall seconds from the start of fuzzing, by the engine's own account.
+    pub first_finding_seconds: Option<f64>,
+}
+
+impl Sample {
+    pub fn timing(run: &Finished) -> Self {
+        Self { cpu_seconds: run.cpu_seconds, wall_seconds: run.wall_seconds, ..Self::default() }
+    }
+
+    /// CPU seconds to the bug, if it was found within `cap`.
+    pub fn seconds_to_bug(&self, cap: f64) -> Option<f64> {
+        (self.found && self.cpu_seconds <= cap).then_some(self.cpu_seconds)
+    }
+
+    pub fn load(path: &Path) -> Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        serde_json::from_slice(&fs_err::read(path)?)
+            .with_context(|| format!("cannot parse {}; delete it", path.display()))
+    }
+
+    /// Atomic, so that an interrupted race resumes.
+    pub fn store(&self, path: &Path) -> Result<()> {
+        let staging = path.with_extension("tmp");
+        checkout::update(&staging, &serde_json::to_vec_pretty(self)?)?;
+        Ok(fs_err::rename(staging, path)?)
+    }
+}
