@@ -1,0 +1,84 @@
+//! A dictionary from the code under test: the short string literals of its source files.
+//!
+//! Rust's strings have no terminator, so the binary alone does not say where one ends. The source
+//! does, and the binary says which literals were really linked, leaving out those of tests.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use aho_corasick::AhoCorasick;
+use anyhow::Result;
+use cargo_metadata::Artifact;
+use litrs::Literal;
+use object::{Object, ObjectSection};
+use proc_macro2::{TokenStream, TokenTree};
+
+/// The library and what it brings into every oracle.
+const OWN_CRATES: [&str; 8] =
+    ["dissent", "arbitrary", "libc", "memmap2", "postcard", "serde", "serde_bytes", "serde_core"];
+
+/// The literals of a built oracle, remembered beside its binary.
+pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Vec<Vec<u8>>> {
+    let cache = program.with_extension("literals");
+    let built = fs_err::metadata(program)?.modified()?;
+    let cached = std::fs::read(&cache).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+    if let Some((_, literals)) = cached.filter(|(of, _): &(std::time::SystemTime, _)| *of == built)
+    {
+        return Ok(literals);
+    }
+    let mut found = BTreeSet::new();
+    // Build scripts and macros are compiled into another folder.
+    let linked = artifacts.iter().filter(|it| !OWN_CRATES.contains(&it.target.name.as_str()));
+    let outputs = linked.flat_map(|artifact| &artifact.filenames).map(AsRef::<Path>::as_ref);
+    let lists = outputs.filter(|output| output.parent() == program.parent()).map(source_list);
+    for source in BTreeSet::from_iter(lists).iter().flat_map(|list| sources(list)) {
+        let text = std::fs::read_to_string(root.join(source)).unwrap_or_default();
+        collect(text.parse().unwrap_or_default(), &mut found);
+    }
+    let found = Vec::from_iter(found);
+    let binary = fs_err::read(program)?;
+    let constants = object::File::parse(&*binary)?.section_by_name(".rodata").map(|it| it.data());
+    let search = AhoCorasick::new(&found)?;
+    let hits = search.find_overlapping_iter(constants.transpose()?.unwrap_or_default());
+    let linked: BTreeSet<usize> = hits.map(|hit| hit.pattern().as_usize()).collect();
+    let literals: Vec<Vec<u8>> = linked.into_iter().map(|index| found[index].clone()).collect();
+    crate::store::write_atomically(&cache, &postcard::to_stdvec(&(built, &literals))?)?;
+    Ok(literals)
+}
+
+/// The file in which rustc lists what it read to make `output`.
+fn source_list(output: &Path) -> PathBuf {
+    let stem = output.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem.strip_prefix("lib").filter(|_| output.extension().is_some()).unwrap_or(&stem);
+    output.with_file_name(format!("{stem}.d"))
+}
+
+/// The list is in make's syntax, and ends with an empty rule for each source.
+fn sources(list: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(list).unwrap_or_default();
+    let rules = text.lines().filter(|line| line.ends_with(".rs:"));
+    rules.map(|rule| rule.trim_end_matches(':').replace("\\ ", " ")).collect()
+}
+
+fn collect(tokens: TokenStream, found: &mut BTreeSet<Vec<u8>>) {
+    for token in tokens {
+        let literal = match token {
+            TokenTree::Group(group) => {
+                collect(group.stream(), found);
+                continue;
+            }
+            TokenTree::Literal(literal) => literal.to_string(),
+            TokenTree::Ident(_) | TokenTree::Punct(_) => continue,
+        };
+        let bytes = match Literal::parse(literal) {
+            Ok(Literal::String(text)) => text.value().as_bytes().to_vec(),
+            Ok(Literal::ByteString(bytes)) => bytes.value().to_vec(),
+            _ => continue,
+        };
+        // Anything longer or wordier is a message.
+        if (2..=32).contains(&bytes.len()) && bytes.iter().filter(|&&byte| byte == b' ').count() < 2
+        {
+            found.insert(bytes);
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! One oracle's run: fuzzing jobs feed a shared corpus and a triage thread until the time is up.
+
+mod clerk;
+mod job;
+mod pool;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use dissent::internal::protocol::{Blob, Plan};
+use dissent::internal::{Case, Expectation};
+use pool::Pool;
+
+use crate::build::Built;
+use crate::cli::Run;
+use crate::exit::broken;
+use crate::interrupt;
+use crate::report::{Fuzzed, Progress, Record};
+use crate::seeds::Seeds;
+use crate::store::{Counts, Finding, Store};
+use crate::workspace::Oracle;
+
+const DEFAULT_MAX_LEN: usize = 4096;
+/// How much of the corpus a kill can cost.
+const CHECKPOINT: Duration = Duration::from_secs(2);
+
+/// All that a run reads from disk, so that a bad file stops it before anything is built.
+pub struct Campaign<'a> {
+    pub oracle: &'a Oracle,
+    pub store: Store,
+    pub seeds: Seeds,
+    pub cases: Vec<Case>,
+    pub findings: Vec<Finding>,
+}
+
+/// What the threads of a run share.
+struct Shared<'a> {
+    campaign: &'a Campaign<'a>,
+    built: &'a Built,
+    options: &'a Run,
+    pool: Mutex<Pool>,
+    start: Instant,
+    deadline: Instant,
+    /// Tells the jobs to end.
+    stop: AtomicBool,
+    compared: AtomicU64,
+    inconclusive: AtomicU64,
+    edges: AtomicU64,
+    restarts: AtomicU64,
+    open: AtomicUsize,
+    /// Whether findings are waiting to be shrunk.
+    backlog: AtomicBool,
+    first_finding: OnceLock<Duration>,
+}
+
+impl Shared<'_> {
+    fn pool(&self) -> std::sync::MutexGuard<'_, Pool> {
+        self.pool.lock().expect("a panic in one thread ends the run")
+    }
+
+    /// Stops the other threads if this one has failed.
+    fn checked<T>(&self, result: Result<T>) -> Result<T> {
+        result.inspect_err(|_| self.stop.store(true, Relaxed)).map_err(broken)
+    }
+}
+
+impl Campaign<'_> {
+    pub fn run(
+        &self,
+        built: &Built,
+        literals: Vec<Vec<u8>>,
+        options: &Run,
+        seed: u64,
+        budget: Duration,
+    ) -> Result<Record> {
+        let start = Instant::now();
+        let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
+        let plan = self.plan(literals, options);
+        let saved = self.seeds.saved.iter().map(|(_, input)| input.clone()).collect();
+        let shared = Shared {
+            campaign: self,
+            built,
+            options,
+            pool: Mutex::new(Pool::new(self.store.corpus()?, saved)),
+            start,
+            deadline: start + budget,
+            stop: AtomicBool::new(false),
+            compared: AtomicU64::new(0),
+            inconclusive: AtomicU64::new(0),
+            edges: AtomicU64::new(0),
+            restarts: AtomicU64::new(0),
+            open: AtomicUsize::new(0),
+            backlog: AtomicBool::new(false),
+            first_finding: OnceLock::new(),
+        };
+        let mut progress = Progress::new(&self.oracle.label, budget, jobs, seed);
+        let (triaged, fuzzed) = thread::scope(|scope| {
+            let (shared, (notices, inbox)) = (&shared, mpsc::channel());
+            let clerk = scope.spawn(move || shared.checked(clerk::run(shared, &inbox)));
+            let spawn_job = |index: usize| {
+                let (notices, mut plan) = (notices.clone(), plan.clone());
+                plan.seed =
+                    fastrand::Rng::with_seed(seed ^ (index as u64).rotate_right(16)).u64(..);
+                plan.opening = Some((index as u64, jobs as u64));
+                scope.spawn(move || shared.checked(job::run(shared, index, plan, &notices)))
+            };
+            let jobs: Vec<_> = (0..jobs).map(spawn_job).collect();
+            drop(notices);
+            let watched = shared.checked(watch(shared, &mut progress, || clerk.is_finished()));
+            let ended = jobs.into_iter().try_for_each(|job| job.join().expect("no job panics"));
+            (clerk.join().expect("the clerk does not panic"), ended.and(watched))
+        });
+        drop(progress);
+        let corpus = shared.pool().finish(&self.store).map_err(broken);
+        let ((findings, notes), (), corpus) = (triaged?, fuzzed?, corpus?);
+
+        let counts = Counts {
+            compared: shared.compared.load(Relaxed),
+            inconclusive: shared.inconclusive.load(Relaxed),
+        };
+        self.store.set_last_run(counts).map_err(broken)?;
+        let mut record = Record::new(self.oracle, counts, findings);
+        record.notes = notes;
+        record.fuzzed = Some(Fuzzed {
+            seconds: start.elapsed().as_secs_f64(),
+            first_finding_seconds: shared.first_finding.get().map(Duration::as_secs_f64),
+            seed,
+            jobs,
+            edges: shared.edges.load(Relaxed),
+            corpus,
+            restarts: shared.restarts.load(Relaxed),
+            interrupted: interrupt::requested(),
+        });
+        Ok(record)
+    }
+
+    fn plan(&self, literals: Vec<Vec<u8>>, options: &Run) -> Plan {
+        // A case that is known to kill the worker would do so at every start.
+        let cases = self.cases.iter().filter(|case| match &case.expectation {
+            Expectation::Agreement => true,
+            Expectation::Known { outcomes, .. } => !outcomes.values().any(|it| it.is_fatal()),
+        });
+        let seeds = self.seeds.own.iter().chain(cases.map(|case| &case.input));
+        let seeds: Vec<Blob> = seeds.cloned().map(Blob::from).collect();
+        let longest = seeds.iter().map(|seed| seed.len()).fold(DEFAULT_MAX_LEN, usize::max);
+        Plan {
+            max_len: options.max_len.map_or(longest, |len| len as usize),
+            runs: options.runs,
+            seeds,
+            tokens: literals.into_iter().map(Blob::from).collect(),
+            ..Plan::default()
+        }
+    }
+}
+
+/// Shows progress, saves the corpus and keeps the time, until `done`.
+fn watch(shared: &Shared, progress: &mut Progress, done: impl Fn() -> bool) -> Result<()> {
+    // Fuzzing ends this much early if findings are still waiting to be shrunk.
+    let reserve = ((shared.deadline - shared.start) / 20).min(Duration::from_secs(5));
+    let mut checkpoint = Instant::now();
+    while !done() {
+        let now = Instant::now();
+        let early = if shared.backlog.load(Relaxed) { reserve } else { Duration::ZERO };
+        if now + early >= shared.deadline || interrupt::requested() {
+            shared.stop.store(true, Relaxed);
+        }
+        if now - checkpoint > CHECKPOINT {
+            shared.pool().checkpoint(&shared.campaign.store)?;
+            checkpoint = now;
+        }
+        let (compared, edges) = (shared.compared.load(Relaxed), shared.edges.load(Relaxed));
+        progress.update(compared, edges, shared.open.load(Relaxed));
+        thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}

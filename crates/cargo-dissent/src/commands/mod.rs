@@ -1,0 +1,49 @@
+//! The commands, one file each.
+
+mod build;
+mod check;
+mod corpus;
+mod findings;
+mod keep;
+mod list;
+mod new;
+mod run;
+mod show;
+
+use anyhow::{Result, ensure};
+
+use crate::cli::{Cli, Command};
+use crate::report::Reporter;
+use crate::workspace::Workspace;
+
+pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
+    let workspace = &Workspace::load(&cli.cargo)?;
+    match &cli.command {
+        Command::New { name, library } => new::new(workspace, name, library.as_deref(), reporter),
+        Command::List => list::list(workspace, reporter),
+        Command::Build { names, .. } => build::build(workspace, names, reporter),
+        Command::Run(options) => run::run(workspace, options, reporter),
+        Command::Check { name, paths, limits } => {
+            check::check(workspace, name, paths, (*limits).into(), reporter)
+        }
+        Command::Findings { name, all } => {
+            findings::findings(workspace, name.as_slice(), *all, reporter)
+        }
+        Command::Show { id } => show::show(workspace, id, reporter),
+        Command::Keep(options) => keep::keep(workspace, options, reporter),
+        Command::Corpus(command) => corpus::corpus(workspace, command, reporter),
+    }
+}
+
+/// Refuses a name that could not be one file, in its folder, on every system.
+fn check_name(name: &str, punctuation: &str) -> Result<()> {
+    let allowed = |c: char| c.is_alphanumeric() || punctuation.contains(c);
+    ensure!(
+        name.chars().all(allowed)
+            && name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+            && name.len() <= 200,
+        "{name:?} cannot be a name: use up to 200 letters, digits and any of `{punctuation}`, \
+         starting with a letter or a digit"
+    );
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! `run`: builds the oracles, then fuzzes each for its share of the time.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::build::build;
+use crate::campaign::Campaign;
+use crate::cli::Run;
+use crate::interrupt;
+use crate::report::{Listing, Reporter};
+use crate::seeds::{self, Seeds};
+use crate::store::Store;
+use crate::workspace::Workspace;
+
+pub fn run(workspace: &Workspace, options: &Run, reporter: &mut Reporter) -> Result<()> {
+    let mut campaigns = Vec::new();
+    for oracle in workspace.select(&options.names)? {
+        let (seeds, cases) = (Seeds::load(&oracle.layout)?, seeds::cases(&oracle.layout)?);
+        let store = Store::of(workspace, oracle);
+        let findings = store.findings()?;
+        campaigns.push(Campaign { oracle, store, seeds, cases, findings });
+    }
+    let mut ready = Vec::new();
+    for campaign in campaigns {
+        let built = build(workspace, campaign.oracle);
+        match built.and_then(|built| Ok((built.literals()?, built))) {
+            Ok((literals, built)) => ready.push((campaign, built, literals)),
+            Err(error) => reporter.failed(campaign.oracle, error),
+        }
+    }
+
+    interrupt::catch()?;
+    let (end, count) = (Instant::now() + options.time, ready.len() as u32);
+    let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    for ((campaign, built, literals), left) in ready.into_iter().zip((1..=count).rev()) {
+        // One that overran does not take the others' whole turn.
+        let share =
+            (end.saturating_duration_since(Instant::now()) / left).max(options.time / count / 2);
+        match campaign.run(&built, literals, options, seed, share) {
+            Ok(record) => {
+                reporter.record(&record, Listing::Brief);
+                if options.stop_at_first && record.findings.iter().any(|it| it.is_open()) {
+                    break;
+                }
+            }
+            Err(error) => reporter.failed(campaign.oracle, error),
+        }
+        if interrupt::requested() {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! `cargo dissent`: builds, fuzzes and triages a workspace's oracles.
+
+mod build;
+mod campaign;
+mod cli;
+mod commands;
+mod exit;
+mod interrupt;
+mod report;
+mod seeds;
+mod store;
+mod triage;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::Cargo;
+use crate::report::Reporter;
+
+fn main() -> ExitCode {
+    if let Some(code) = build::wrapper::run_if_asked() {
+        return code;
+    }
+    let Cargo::Dissent(cli) = match Cargo::try_parse_from(cli::arguments()) {
+        Ok(cargo) => cargo,
+        Err(error) if error.use_stderr() && cli::arguments().iter().any(|it| it == "--json") => {
+            let message = error.to_string();
+            let error = anyhow::anyhow!("{}", message.trim_start_matches("error: ").trim_end());
+            return Reporter::new(true).finish(Err(error));
+        }
+        Err(error) => error.exit(),
+    };
+    let mut reporter = Reporter::new(cli.json);
+    let result = commands::dispatch(&cli, &mut reporter);
+    reporter.finish(result)
+}

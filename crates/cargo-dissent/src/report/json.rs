@@ -1,0 +1,48 @@
+//! Records as JSON. `docs/commands.md` describes the shape.
+
+use serde_json::{Value, json};
+
+use super::{Record, table};
+use crate::store::{Finding, Status};
+
+pub fn finding(finding: &Finding) -> Value {
+    let case = match &finding.status {
+        Status::Known(case) => Some(case),
+        Status::Open | Status::Fixed => None,
+    };
+    json!({
+        "id": finding.id,
+        "kind": finding.kind,
+        "open": finding.is_open(),
+        "status": table::status(finding),
+        "case": case,
+        "hits": finding.hits,
+        "input": hex::encode(&finding.input),
+        "sides": finding.judgement.blamed(),
+        "summary": dissent::internal::summary(&finding.judgement),
+    })
+}
+
+pub fn record(record: &Record) -> Value {
+    let with_files = |it: &Finding| {
+        let mut entry = finding(it);
+        if let Some(checked) = &record.checked {
+            let files = checked.files.get(&it.id).into_iter().flatten();
+            entry["files"] = files.map(|path| path.to_string_lossy()).collect();
+        }
+        entry
+    };
+    let mut oracle = record.fuzzed.as_ref().map_or(json!({}), |fuzzed| json!(fuzzed));
+    oracle["name"] = json!(record.name);
+    oracle["package"] = json!(record.package);
+    oracle["compared"] = json!(record.counts.compared);
+    oracle["inconclusive"] = json!(record.counts.inconclusive);
+    oracle["findings"] = record.findings.iter().map(with_files).collect();
+    oracle["warnings"] = json!(record.notes);
+    if let Some(checked) = &record.checked {
+        let files = checked.inconclusive.iter();
+        let files = files.map(|(path, why)| json!({"path": path.to_string_lossy(), "reason": why}));
+        oracle["inconclusive_files"] = files.collect();
+    }
+    oracle
+}

@@ -1,0 +1,116 @@
+//! Records as text: a line of totals and a table of findings.
+
+use dissent::internal::{preview, summary};
+
+use super::{BOLD, Listing, Record, shown};
+use crate::store::{Finding, Status};
+
+/// The rows of a brief table, and the inconclusive files that are named.
+const BRIEF_ROWS: usize = 20;
+const NAMED_FILES: usize = 50;
+const INPUT_WIDTH: usize = 26;
+
+/// Enough of an id to be unique among many thousands.
+pub fn short_id(finding: &Finding) -> &str {
+    finding.id.get(..8).unwrap_or(&finding.id)
+}
+
+pub fn status(finding: &Finding) -> &'static str {
+    match finding.status {
+        Status::Open => "open",
+        Status::Known(_) => "known",
+        Status::Fixed => "fixed",
+    }
+}
+
+/// A number with its thousands separated.
+pub fn grouped(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+pub fn record(record: &Record, listing: Listing) -> String {
+    let mut lines = vec![format!("{BOLD}{}{BOLD:#}: {}", record.label, totals(record))];
+    if let Some(checked) = &record.checked {
+        let files = checked.inconclusive.iter().take(NAMED_FILES);
+        lines.extend(files.map(|(path, why)| format!("  inconclusive, {why}: {}", shown(path))));
+        if let Some(more @ 1..) = checked.inconclusive.len().checked_sub(NAMED_FILES) {
+            lines.push(format!("  and {more} more; --json lists them all"));
+        }
+    }
+    let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
+    let listed: Vec<&Finding> = listed.collect();
+    let most = if listing == Listing::Brief { BRIEF_ROWS } else { usize::MAX };
+    if !listed.is_empty() {
+        lines.push(String::new());
+        lines.extend(table(record, &listed[..listed.len().min(most)], listing));
+    }
+    if let Some(more @ 1..) = listed.len().checked_sub(most) {
+        lines.push(format!("and {more} more: cargo dissent findings {}", record.label));
+    }
+    lines.join("\n") + if listed.is_empty() { "" } else { "\n" }
+}
+
+fn totals(record: &Record) -> String {
+    let count = |name: &str| record.findings.iter().filter(|it| status(it) == name).count();
+    let mut parts = vec![match count("open") {
+        0 => "no open findings".to_owned(),
+        1 => "1 open finding".to_owned(),
+        open => format!("{open} open findings"),
+    }];
+    let closed = ["known", "fixed"].into_iter().filter(|name| count(name) > 0);
+    parts.extend(closed.map(|name| format!("{} {name}", count(name))));
+    let (compared, inconclusive) = (record.counts.compared, record.counts.inconclusive);
+    let mut judged = match (&record.fuzzed, &record.checked) {
+        (Some(run), _) => format!(
+            "{} inputs compared in {:.1} s, {} edges",
+            grouped(compared),
+            run.seconds,
+            grouped(run.edges),
+        ),
+        (_, Some(_)) => {
+            format!("{} of {} files compared", grouped(compared), grouped(compared + inconclusive))
+        }
+        _ if compared + inconclusive == 0 => "not fuzzed yet".to_owned(),
+        _ => format!("the last run compared {} inputs", grouped(compared)),
+    };
+    if inconclusive > 0 {
+        judged += &format!(", {} inconclusive", grouped(inconclusive));
+    }
+    format!("{} ({judged})", parts.join(", "))
+}
+
+fn table(record: &Record, findings: &[&Finding], listing: Listing) -> Vec<String> {
+    let files =
+        |finding: &Finding| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
+    let row = |finding: &&Finding| {
+        let state =
+            if listing == Listing::All { format!("{} ", status(finding)) } else { String::new() };
+        [
+            short_id(finding).to_owned(),
+            format!("{state}{}", finding.kind),
+            grouped(files(finding).map_or(finding.hits, |files| files.len() as u64)),
+            preview(&finding.input, finding.form, &finding.judgement, INPUT_WIDTH),
+            summary(&finding.judgement),
+        ]
+    };
+    let count = if record.checked.is_some() { "files" } else { "hits" };
+    let head = ["id", "kind", count, "input", "what happens"].map(str::to_owned);
+    let rows: Vec<[String; 5]> = [head].into_iter().chain(findings.iter().map(row)).collect();
+    let [id, kind, hits, input] =
+        [0, 1, 2, 3].map(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    let width =
+        console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    let mut lines = Vec::new();
+    for (index, [a, b, c, d, e]) in rows.iter().enumerate() {
+        let line = format!("{a:id$}  {b:kind$}  {c:>hits$}  {d:input$}  {e}");
+        let line = console::truncate_str(&line, width.max(100), "…");
+        lines.push(if index == 0 { format!("{BOLD}{line}{BOLD:#}") } else { line.into_owned() });
+        if let Some([smallest, rest @ ..]) = index.checked_sub(1).and_then(|at| files(findings[at]))
+        {
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            lines.push(format!("{:id$}  from {}{more}", "", shown(smallest)));
+        }
+    }
+    lines
+}

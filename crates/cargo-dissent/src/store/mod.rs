@@ -1,0 +1,136 @@
+//! An oracle's folder under `.dissent/`. Every file is written whole and then renamed into place,
+//! under a lock where it is read first, so a kill or a second run leaves a store that opens.
+
+mod finding;
+mod pack;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use dissent::internal::{files_if_any, read_input};
+pub use finding::{Finding, Status};
+pub use pack::Snapshot;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::workspace::{Oracle, Workspace};
+
+/// The version of every JSON file in a store.
+const FORMAT: u32 = 1;
+
+pub struct Store {
+    root: PathBuf,
+    dir: PathBuf,
+}
+
+/// How many inputs a run or a check judged.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub compared: u64,
+    pub inconclusive: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl Store {
+    /// Nothing is created until something is written.
+    pub fn of(workspace: &Workspace, oracle: &Oracle) -> Self {
+        let root = workspace.root.join(".dissent");
+        Self { dir: root.join(oracle.full_name()), root }
+    }
+
+    /// Excludes other threads and processes until it is dropped.
+    fn lock(&self) -> Result<fs_err::File> {
+        let ignore = self.root.join(".gitignore");
+        if !ignore.exists() {
+            write_atomically(&ignore, b"*\n")?;
+        }
+        fs_err::create_dir_all(&self.dir)?;
+        let file = fs_err::File::create(self.dir.join("lock"))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    /// Puts a failing input on disk before anything else is done with it.
+    pub fn add_pending(&self, input: &[u8]) -> Result<()> {
+        let _lock = self.lock()?;
+        write_atomically(&self.pending_path(input), input)
+    }
+
+    pub fn remove_pending(&self, input: &[u8]) -> Result<()> {
+        remove_if_present(&self.pending_path(input))
+    }
+
+    /// The failing inputs that an earlier run did not get to triage.
+    pub fn pending(&self) -> Result<Vec<Vec<u8>>> {
+        let files = files_if_any(&self.dir.join("pending"))?;
+        // A run that is still going may finish with one meanwhile.
+        let inputs = files.iter().map(|file| read_input(file));
+        let gone = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
+        Ok(inputs.filter(|input| !input.as_ref().is_err_and(gone)).collect::<Result<_, _>>()?)
+    }
+
+    fn pending_path(&self, input: &[u8]) -> PathBuf {
+        self.dir.join("pending").join(content_name(input))
+    }
+
+    pub fn last_run(&self) -> Result<Option<Counts>> {
+        let path = self.dir.join("last-run.json");
+        path.exists().then(|| read_json(&path)).transpose()
+    }
+
+    pub fn set_last_run(&self, counts: Counts) -> Result<()> {
+        let _lock = self.lock()?;
+        write_json(&self.dir.join("last-run.json"), counts)
+    }
+}
+
+/// The file name of an input or a pack: a hash of its content.
+pub fn content_name(content: &[u8]) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = fs_err::read(path)?;
+    let damaged = || format!("{} is damaged; move it away to go on without it", path.display());
+    let format = match serde_json::from_slice::<Versioned<T>>(&bytes) {
+        Ok(Versioned { format: FORMAT, content }) => return Ok(content),
+        Ok(other) => other.format,
+        Err(error) => match serde_json::from_slice::<Versioned<()>>(&bytes) {
+            Ok(other) if other.format != FORMAT => other.format,
+            _ => return Err(error).with_context(damaged),
+        },
+    };
+    bail!("{} has format {format}, and this cargo-dissent reads format {FORMAT}", path.display())
+}
+
+fn write_json(path: &Path, content: impl Serialize) -> Result<()> {
+    write_atomically(path, &serde_json::to_vec_pretty(&Versioned { format: FORMAT, content })?)
+}
+
+/// Replaces a file in one step, creating its folder.
+pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    let dir = path.parent().context("a file needs a folder")?;
+    let write = || -> std::io::Result<()> {
+        std::fs::create_dir_all(dir)?;
+        // Opened as any file is, since the default for temporary ones is private to the user.
+        let mut file =
+            tempfile::Builder::new().make_in(dir, |path| std::fs::File::create_new(path))?;
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs_err::remove_file(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    }
+}

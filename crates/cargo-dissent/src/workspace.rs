@@ -1,0 +1,148 @@
+//! The user's cargo workspace and the oracles in it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail};
+use cargo_metadata::{MetadataCommand, Package};
+use dissent::internal::Layout;
+use toml_edit::{DocumentMut, Item};
+
+use crate::cli::CargoFlags;
+
+pub struct Workspace {
+    pub root: PathBuf,
+    pub target_dir: PathBuf,
+    pub flags: CargoFlags,
+    /// The members that `-p` selects, or all.
+    pub packages: Vec<Package>,
+    pub oracles: Vec<Oracle>,
+}
+
+/// A test target under an `oracles/` folder that has no harness.
+pub struct Oracle {
+    /// What to call it on the command line: its name, or `PACKAGE/NAME` if that is shared.
+    pub label: String,
+    pub layout: Layout,
+    pub package: String,
+    pub manifest: PathBuf,
+    pub target: String,
+    pub source: PathBuf,
+    pub required_features: Vec<String>,
+}
+
+impl Oracle {
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.package, self.layout.name)
+    }
+}
+
+impl Workspace {
+    pub fn load(flags: &CargoFlags) -> Result<Self> {
+        let mut command = MetadataCommand::new();
+        command.no_deps().other_options(flags.common());
+        if let Some(path) = &flags.manifest_path {
+            command.manifest_path(path);
+        }
+        let metadata = command.exec().map_err(|error| match error {
+            cargo_metadata::Error::CargoMetadata { stderr } => {
+                anyhow!("{}", stderr.trim().trim_start_matches("error: "))
+            }
+            other => other.into(),
+        })?;
+        let mut packages = metadata.packages;
+        let mut oracles = Vec::new();
+        for package in &packages {
+            oracles.extend(oracles_of(package)?);
+        }
+        let names: Vec<String> = oracles.iter().map(|oracle| oracle.layout.name.clone()).collect();
+        for oracle in &mut oracles {
+            if names.iter().filter(|name| **name == oracle.label).count() > 1 {
+                oracle.label = oracle.full_name();
+            }
+        }
+        oracles.sort_by(|a, b| a.label.cmp(&b.label));
+        if let Some([a, b]) = oracles.windows(2).find(|pair| pair[0].label == pair[1].label) {
+            let (a, b) = (a.source.display(), b.source.display());
+            bail!("{a} and {b} would share one corpus and one set of regressions: rename one");
+        }
+        for name in &flags.package {
+            if !packages.iter().any(|package| package.name == *name) {
+                bail!("the workspace has no package `{name}`");
+            }
+        }
+        let selected =
+            |name: &str| flags.package.is_empty() || flags.package.iter().any(|it| it == name);
+        packages.retain(|package| selected(&package.name));
+        oracles.retain(|oracle| selected(&oracle.package));
+        let target_dir = flags.target_dir.clone().unwrap_or(metadata.target_directory.into());
+        let (root, target_dir) = (metadata.workspace_root.into(), std::path::absolute(target_dir)?);
+        Ok(Self { root, target_dir, flags: flags.clone(), packages, oracles })
+    }
+
+    /// The oracle called `NAME` or `PACKAGE/NAME`.
+    pub fn oracle(&self, name: &str) -> Result<&Oracle> {
+        let matches = |it: &&Oracle| it.layout.name == name || it.full_name() == name;
+        match self.oracles.iter().filter(matches).collect::<Vec<_>>()[..] {
+            [oracle] => Ok(oracle),
+            [] if self.oracles.is_empty() => bail!("no oracle is named `{name}`: {NONE_YET}"),
+            [] => bail!("no oracle is named `{name}`; there are: {}", labels(&self.oracles)),
+            ref several => {
+                bail!("`{name}` could be any of: {}", labels(several.iter().copied()))
+            }
+        }
+    }
+
+    /// The named oracles, or all if none is named.
+    pub fn select(&self, names: &[String]) -> Result<Vec<&Oracle>> {
+        if names.is_empty() {
+            anyhow::ensure!(!self.oracles.is_empty(), NONE_YET);
+            return Ok(self.oracles.iter().collect());
+        }
+        let mut oracles: Vec<&Oracle> = Vec::new();
+        for name in names {
+            let oracle = self.oracle(name)?;
+            if !oracles.iter().any(|other| other.label == oracle.label) {
+                oracles.push(oracle);
+            }
+        }
+        Ok(oracles)
+    }
+}
+
+pub const NONE_YET: &str = "this workspace has no oracle yet. `cargo dissent new NAME` writes one: \
+    a file under `oracles/` with a `[[test]]` entry that has `harness = false`";
+
+fn labels<'a>(oracles: impl IntoIterator<Item = &'a Oracle>) -> String {
+    Vec::from_iter(oracles.into_iter().map(|oracle| oracle.label.as_str())).join(", ")
+}
+
+pub fn read_manifest(path: &std::path::Path) -> Result<DocumentMut> {
+    fs_err::read_to_string(path)?.parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn oracles_of(package: &Package) -> Result<Vec<Oracle>> {
+    if !package.dependencies.iter().any(|dependency| dependency.name == "dissent") {
+        return Ok(Vec::new());
+    }
+    // cargo's metadata does not say whether a test has a harness.
+    let manifest = read_manifest(package.manifest_path.as_ref())?;
+    let entries = manifest.get("test").cloned().and_then(|it| it.into_array_of_tables().ok());
+    let bare: Vec<&str> = (entries.iter().flatten())
+        .filter(|entry| entry.get("harness").and_then(Item::as_bool) == Some(false))
+        .filter_map(|entry| entry.get("name")?.as_str())
+        .collect();
+    let targets = package.targets.iter().filter(|it| it.is_test() && bare.contains(&&*it.name));
+    let oracles = targets.filter_map(|target| {
+        let layout = Layout::of(target.src_path.as_ref())?;
+        Some(Oracle {
+            label: layout.name.clone(),
+            layout,
+            package: package.name.to_string(),
+            manifest: package.manifest_path.clone().into(),
+            target: target.name.clone(),
+            source: target.src_path.clone().into(),
+            required_features: target.required_features.clone(),
+        })
+    });
+    Ok(oracles.collect())
+}

@@ -1,0 +1,123 @@
+//! A named input and what is expected of it: the one format of regressions and written cases.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use file::load_cases;
+pub(crate) use file::{case_files, load_file};
+use serde::Deserialize;
+
+use crate::judgement::{Judgement, Verdict};
+use crate::outcome::Outcome;
+use crate::value::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    /// The file's name without `.toml`, and `::NAME` where the file holds several.
+    pub name: String,
+    pub path: PathBuf,
+    pub description: Option<String>,
+    pub input: Vec<u8>,
+    /// What the bytes of a typed input decoded to when the case was written.
+    pub decoded: Option<Value>,
+    pub expectation: Expectation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expectation {
+    Agreement,
+    /// The sides disagree exactly like this, by name of side.
+    Known {
+        reason: String,
+        outcomes: BTreeMap<String, Recorded>,
+    },
+}
+
+/// An outcome without what changes between builds: places in the source, and printed output.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recorded {
+    Value(Value),
+    Error(String),
+    Panic(String),
+    Crash(String),
+    Abstained,
+    Timeout,
+    Memory,
+}
+
+impl Recorded {
+    /// Whether it ends the process.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self, Self::Crash(_) | Self::Timeout | Self::Memory)
+    }
+
+    fn all(judgement: &Judgement) -> BTreeMap<String, Self> {
+        let record = |outcome: &Outcome| match outcome.clone() {
+            Outcome::Value(value) => Self::Value(value),
+            Outcome::Error(text) => Self::Error(text),
+            Outcome::Panic { message, .. } => Self::Panic(message),
+            Outcome::Crash { cause, .. } => Self::Crash(cause),
+            Outcome::Abstained => Self::Abstained,
+            Outcome::Timeout => Self::Timeout,
+            Outcome::Memory => Self::Memory,
+        };
+        judgement.reports.iter().map(|it| (it.side.clone(), record(&it.outcome))).collect()
+    }
+}
+
+impl Expectation {
+    /// Expects the outcomes of this judgement.
+    pub fn known(reason: String, judgement: &Judgement) -> Self {
+        Self::Known { reason, outcomes: Recorded::all(judgement) }
+    }
+}
+
+impl Case {
+    /// Whether today's judgement of the input is as expected, and if not, why.
+    pub fn check(&self, judgement: &Judgement) -> Result<(), String> {
+        if let Some(recorded) = &self.decoded
+            && judgement.decoded.as_ref() != Some(recorded)
+        {
+            let now = judgement.decoded.as_ref().map_or("nothing".to_owned(), Value::to_string);
+            return Err(format!(
+                "the bytes no longer decode to the recorded input, so this case does not test what \
+                 it was kept for\n  recorded: {recorded}\n  now:      {now}\n\
+                 The input type or the `arbitrary` crate has changed. If the new value will do, put \
+                 it in `decoded`. If not, fuzz for the case again and keep that."
+            ));
+        }
+        match (&self.expectation, judgement.verdict) {
+            (_, Verdict::Inconclusive) => Err("nothing was compared".to_owned()),
+            (Expectation::Agreement, Verdict::Agree) => Ok(()),
+            (Expectation::Agreement, Verdict::Disagree) => Err("the sides disagree".to_owned()),
+            (Expectation::Known { .. }, Verdict::Agree) => {
+                Err("this known difference is gone: the sides now agree\n\
+                 Delete `known` and `outcomes` from the case to keep it as a regression."
+                    .to_owned())
+            }
+            (Expectation::Known { outcomes, .. }, Verdict::Disagree) => {
+                let now = Recorded::all(judgement);
+                let sides: std::collections::BTreeSet<_> =
+                    now.keys().chain(outcomes.keys()).collect();
+                let changed =
+                    sides.into_iter().filter(|side| now.get(*side) != outcomes.get(*side));
+                let show = |outcome: Option<&Recorded>| {
+                    outcome.map_or("no such side".to_owned(), Recorded::to_toml)
+                };
+                let lines: String = changed
+                    .map(|side| {
+                        let (then, now) = (show(outcomes.get(side)), show(now.get(side)));
+                        format!("\n  {side}\n    recorded: {then}\n    now:      {now}")
+                    })
+                    .collect();
+                match lines.is_empty() {
+                    true => Ok(()),
+                    false => Err(format!("this known difference has changed{lines}")),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What inputs have reached so far. A *feature* is an edge and a class of its count, numbered
+//! `edge * 8 + class`. A *variety* is a combination of the sides' outcome classes.
+
+use super::counters::{self, Pass};
+
+/// Varieties are told apart by this many bits, which also bounds how many inputs they keep.
+const VARIETY_BITS: u32 = 14;
+
+pub(crate) struct Coverage {
+    pass: Pass,
+    /// The classes seen of each edge, by any input.
+    by_any: Vec<u8>,
+    /// The same for inputs on which the sides agree. A disagreement that comes first must not
+    /// keep the agreeing input out, because only agreeing ones can be saved.
+    by_agreeing: Vec<u8>,
+    varieties: Vec<bool>,
+    /// The features that the last input added, those of new edges first.
+    pub(super) fresh: Vec<u32>,
+    /// How many of `fresh` are of new edges.
+    pub(super) fresh_edges: usize,
+    pub(super) edges: u64,
+}
+
+pub(crate) struct Collected {
+    /// Whether the input added a feature or a variety.
+    pub novel: bool,
+    /// The sum of its counts, a repeatable stand-in for its running time.
+    pub work: u64,
+}
+
+impl Coverage {
+    pub fn new() -> Self {
+        let len = counters::with(|counters| counters.len());
+        Self {
+            pass: counters::best_pass(),
+            by_any: vec![0; len],
+            by_agreeing: vec![0; len],
+            varieties: vec![false; 1 << VARIETY_BITS],
+            fresh: Vec::new(),
+            fresh_edges: 0,
+            edges: 0,
+        }
+    }
+
+    pub fn counters(&self) -> usize {
+        self.by_any.len()
+    }
+
+    /// Clears counts that no input caused. Our own dependencies may be instrumented.
+    pub fn discard(&self) {
+        counters::with(|counters| counters.fill(0));
+    }
+
+    /// Reads and clears the counts of the input that just ran.
+    #[inline]
+    pub fn collect(&mut self, agree: bool, variety: u64) -> Collected {
+        self.fresh.clear();
+        self.fresh_edges = 0;
+        let seen = if agree { &self.by_agreeing } else { &self.by_any };
+        let work = counters::with(|counters| (self.pass)(counters, seen, &mut self.fresh));
+        if !self.fresh.is_empty() {
+            self.record(agree);
+        }
+        let variety = &mut self.varieties[(variety >> (64 - VARIETY_BITS)) as usize];
+        Collected { novel: !std::mem::replace(variety, true) || !self.fresh.is_empty(), work }
+    }
+
+    #[cold]
+    fn record(&mut self, agree: bool) {
+        for at in 0..self.fresh.len() {
+            let (edge, class) = split(self.fresh[at]);
+            self.edges += u64::from(self.by_any[edge] == 0);
+            if [&self.by_any, &self.by_agreeing][usize::from(agree)][edge] == 0 {
+                self.fresh.swap(at, self.fresh_edges);
+                self.fresh_edges += 1;
+            }
+            self.by_any[edge] |= class;
+            self.by_agreeing[edge] |= if agree { class } else { 0 };
+        }
+    }
+
+    /// Whether the last input reached a new edge.
+    pub fn fresh_edge(&self) -> bool {
+        self.fresh_edges > 0
+    }
+
+    /// Whether the input that just ran, and is not yet collected, has all these features.
+    #[inline]
+    pub(super) fn has_all(&self, features: &[u32]) -> bool {
+        counters::with(|counters| {
+            let mut features = features.iter().map(|&feature| split(feature));
+            features.all(|(edge, class)| counters::class(counters[edge]) == class)
+        })
+    }
+
+    /// Adds one to `frequency` for each feature of the input that just ran.
+    pub(super) fn sample(&self, frequency: &mut [u32]) {
+        counters::with(|counters| {
+            let (words, _tail) = counters.as_chunks::<8>();
+            for (word, counts) in words.iter().enumerate().filter(|(_, counts)| **counts != [0; 8])
+            {
+                for (at, &count) in counts.iter().enumerate().filter(|(_, count)| **count != 0) {
+                    let class = counters::class(count).trailing_zeros() as usize;
+                    let times = &mut frequency[(word * 8 + at) * 8 + class];
+                    *times = times.saturating_add(1);
+                }
+            }
+        });
+    }
+}
+
+/// A feature's edge, and its class as a bit.
+#[inline]
+fn split(feature: u32) -> (usize, u8) {
+    (feature as usize / 8, 1 << (feature % 8))
+}

@@ -1,0 +1,325 @@
+//! The built-in engine: one worker's loop of choosing, mutating, judging and keeping inputs.
+
+mod compares;
+mod corpus;
+mod counters;
+mod coverage;
+mod mutate;
+mod opening;
+mod patches;
+pub(crate) mod rng;
+mod tally;
+mod tokens;
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+use corpus::{Corpus, Entry};
+pub(crate) use coverage::Coverage;
+use mutate::Mutator;
+use opening::Opening;
+use patches::Patches;
+use rng::Rng;
+use tally::Tally;
+use tokens::Tokens;
+
+use crate::input::Form;
+use crate::judge::Judge;
+use crate::judgement::Verdict;
+use crate::process::board::bump;
+use crate::process::protocol::{Blob, Event, Plan, Request};
+use crate::process::serve::Link;
+use crate::process::system::thread_time;
+
+/// The work that opening inputs get before the first mutation, about a second's worth. Cutting
+/// large seeds at every length is quadratic, so what is left then alternates with mutation.
+const OPENING_WORK: f64 = 1e9;
+/// Counters wrap, so they understate long loops. Above this many nanoseconds a run, the clock
+/// gives the cost. Below it, the same seed gives the same inputs.
+const CLOCK_THRESHOLD: f64 = 20_000.0;
+
+/// Fuzzes until the supervisor says stop or the plan's runs are done.
+pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, plan: Plan) -> io::Result<()> {
+    let coverage = Coverage::new();
+    let literals = plan.tokens.into_iter().map(Blob::into_vec).collect();
+    let mut engine = Engine {
+        form: judge.description.form,
+        tokens: Tokens::new(judge.description.tokens.clone(), literals),
+        judge,
+        link,
+        corpus: Corpus::new(coverage.counters()),
+        coverage,
+        patches: Patches::new(),
+        log: compares::Log::default(),
+        tally: Tally::default(),
+        rng: Rng::new(plan.seed),
+        max_len: plan.max_len,
+        runs_left: u64::MAX,
+        use_clock: plan.runs.is_none(),
+        spent: Spent::default(),
+        scratch: Vec::new(),
+    };
+    engine.coverage.discard();
+    let mut known: Vec<&Blob> = plan.seeds.iter().chain(&plan.corpus).collect();
+    known.sort_by_key(|input| input.len());
+    for input in known {
+        if !engine.go_on()? {
+            break;
+        }
+        engine.try_input(input, Origin::Known)?;
+    }
+    engine.runs_left = engine.runs_left.min(plan.runs.unwrap_or(u64::MAX));
+    let opening = Opening::new(engine.form, plan.max_len, plan.seeds);
+    let (mut cursor, mut allowance) = (plan.opening, OPENING_WORK);
+    while engine.go_on()? {
+        if let Some((next, stride)) = cursor {
+            cursor = engine.open(&opening, next, stride, allowance)?.map(|next| (next, stride));
+        }
+        allowance = engine.take_turn()?;
+        engine.link.flush()?;
+    }
+    engine.tally.report(engine.link)
+}
+
+/// Where an input came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The supervisor, which has it already.
+    Known,
+    Opening,
+    /// A change to this corpus entry.
+    Mutant(usize),
+}
+
+/// What the current turn has used.
+#[derive(Default)]
+struct Spent {
+    runs: u32,
+    work: f64,
+    /// Runs that were disagreements of a known kind.
+    stale: u32,
+    /// Set to sample the next run's features.
+    sample: bool,
+}
+
+struct Engine<'a> {
+    judge: &'a mut Judge,
+    link: &'a mut Link,
+    form: Form,
+    coverage: Coverage,
+    corpus: Corpus,
+    tokens: Tokens,
+    patches: Patches,
+    log: compares::Log,
+    tally: Tally,
+    rng: Rng,
+    max_len: usize,
+    runs_left: u64,
+    use_clock: bool,
+    spent: Spent,
+    scratch: Vec<u8>,
+}
+
+impl Engine<'_> {
+    /// Answers the supervisor, and returns whether to run another input.
+    #[inline]
+    fn go_on(&mut self) -> io::Result<bool> {
+        if self.link.has_mail() {
+            self.read_mail()?;
+        }
+        Ok(self.runs_left > 0)
+    }
+
+    #[cold]
+    fn read_mail(&mut self) -> io::Result<()> {
+        while self.link.has_mail() && self.runs_left > 0 {
+            let request = self.link.receive()?;
+            self.coverage.discard();
+            match request {
+                Request::Share(inputs) => {
+                    for input in inputs {
+                        self.try_input(&input, Origin::Known)?;
+                    }
+                }
+                Request::Report => self.tally.report(self.link)?,
+                _ => self.runs_left = 0,
+            }
+        }
+        self.coverage.discard();
+        Ok(())
+    }
+
+    /// Runs opening inputs up to an allowance of work. Returns the next one's number, if any.
+    fn open(
+        &mut self,
+        opening: &Opening,
+        mut next: u64,
+        stride: u64,
+        allowance: f64,
+    ) -> io::Result<Option<u64>> {
+        self.spent = Spent::default();
+        while self.spent.work < allowance && self.go_on()? {
+            let Some(input) = opening.get(next) else { return Ok(None) };
+            next += stride;
+            self.link.board.header().cursor.store(next, Relaxed);
+            if self.form != Form::Text || str::from_utf8(input).is_ok() {
+                self.try_input(input, Origin::Opening)?;
+            }
+        }
+        Ok(Some(next))
+    }
+
+    /// Mutates one entry for a while, and returns the work that it took.
+    fn take_turn(&mut self) -> io::Result<f64> {
+        if self.corpus.entries.is_empty() {
+            self.keep(&[], Origin::Opening, Verdict::Inconclusive, 1.0)?;
+        }
+        let (parent, mutations) = self.corpus.next_turn(&mut self.rng);
+        let start = thread_time();
+        self.spent = Spent::default();
+        let mut input = std::mem::take(&mut self.scratch);
+        if self.corpus.entries[parent].turns.is_power_of_two() && self.coverage.counters() > 0 {
+            self.patch(parent, mutations, &mut input)?;
+        }
+        for left in (0..mutations).rev() {
+            if !self.go_on()? {
+                break;
+            }
+            let entry = &self.corpus.entries[parent];
+            input.clone_from(&entry.input);
+            Mutator {
+                text: self.form == Form::Text || entry.textual && self.rng.one_in(2),
+                input: &mut input,
+                rng: &mut self.rng,
+                tokens: &self.tokens,
+                entries: &self.corpus.entries,
+                max_len: self.max_len,
+            }
+            .mutate();
+            self.spent.sample = left == 0;
+            self.try_input(&input, Origin::Mutant(parent))?;
+        }
+        self.scratch = input;
+
+        let runs = f64::from(self.spent.runs.max(1));
+        let measured = (thread_time() - start).as_nanos() as f64 / runs;
+        let slow = self.use_clock && measured > CLOCK_THRESHOLD;
+        let entry = &mut self.corpus.entries[parent];
+        entry.cost = (entry.cost + if slow { measured } else { self.spent.work / runs }) / 2.0;
+        entry.stale = (entry.stale + f64::from(self.spent.stale) / runs) / 2.0;
+        Ok(self.spent.work)
+    }
+
+    /// Traces an entry's comparisons, and tries up to `most` inputs that would satisfy one.
+    fn patch(&mut self, parent: usize, most: usize, input: &mut Vec<u8>) -> io::Result<()> {
+        let original = self.corpus.entries[parent].input.clone();
+        self.link.board.begin(&original);
+        compares::trace(&mut self.log, || {
+            self.judge.run(&original, false);
+        });
+        self.coverage.discard();
+        let (tokens, rng) = (&mut self.tokens, &mut self.rng);
+        for patch in self.patches.derive(&original, &self.log, most, tokens, rng) {
+            if !self.go_on()? {
+                break;
+            }
+            input.clone_from(&original);
+            input.splice(patch.at..patch.at + patch.len, patch.with.iter().copied());
+            input.truncate(self.max_len);
+            if self.form == Form::Text {
+                mutate::mend_utf8(input);
+            }
+            if self.try_input(input, Origin::Mutant(parent))? && self.coverage.fresh_edge() {
+                self.tokens.learn(&patch.with);
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges one input, and returns whether it joined the corpus.
+    #[inline]
+    fn try_input(&mut self, input: &[u8], origin: Origin) -> io::Result<bool> {
+        let header = self.link.board.header();
+        self.link.board.begin(input);
+        let verdict = self.judge.run(input, false);
+        bump(if verdict == Verdict::Inconclusive {
+            &header.inconclusive
+        } else {
+            &header.compared
+        });
+        self.runs_left = self.runs_left.saturating_sub(1);
+
+        let variety = self.judge.variety();
+        let shortens = match origin {
+            Origin::Mutant(parent) => Some(parent).filter(|&parent| {
+                let entry = &self.corpus.entries[parent];
+                input.len() < entry.input.len()
+                    && (variety, verdict) == (entry.variety, entry.verdict)
+                    && self.coverage.has_all(&entry.features)
+            }),
+            Origin::Known | Origin::Opening => None,
+        };
+        if std::mem::take(&mut self.spent.sample) {
+            self.coverage.sample(&mut self.corpus.frequency);
+        }
+        let collected = self.coverage.collect(verdict == Verdict::Agree, variety);
+        // In rough nanoseconds: an edge takes about two, and a byte of input or of map far less.
+        let cost = (64 + collected.work * 2 + input.len() as u64 / 2) as f64
+            + (self.coverage.counters() / 64) as f64;
+        self.spent.runs += 1;
+        self.spent.work += cost;
+
+        let mut novel = collected.novel;
+        if verdict == Verdict::Disagree {
+            let first = self.tally.count(self.judge, input, self.link)?;
+            self.spent.stale += u32::from(!first);
+            novel |= first;
+        }
+        if novel {
+            self.keep(input, origin, verdict, cost)?;
+        } else if let Some(parent) = shortens {
+            self.shorten(parent, input)?;
+        }
+        Ok(novel)
+    }
+
+    #[cold]
+    fn keep(
+        &mut self,
+        input: &[u8],
+        origin: Origin,
+        verdict: Verdict,
+        cost: f64,
+    ) -> io::Result<()> {
+        self.corpus.add(Entry {
+            input: input.to_vec(),
+            features: self.coverage.fresh.clone(),
+            edges: self.coverage.fresh_edges,
+            variety: self.judge.variety(),
+            verdict,
+            textual: mutate::is_textual(input),
+            cost,
+            stale: f64::from(verdict == Verdict::Disagree),
+            turns: 0,
+        });
+        self.link.board.header().edges.store(self.coverage.edges, Relaxed);
+        if origin != Origin::Known {
+            self.link.send(&Event::Kept { input: input.to_vec().into(), replaces: None })?;
+        }
+        self.coverage.discard();
+        Ok(())
+    }
+
+    /// Puts a shorter input with the same features in an entry's place. Every byte less makes
+    /// the mutations of the others likelier.
+    #[cold]
+    fn shorten(&mut self, parent: usize, input: &[u8]) -> io::Result<()> {
+        let entry = &mut self.corpus.entries[parent];
+        let longer = std::mem::replace(&mut entry.input, input.to_vec());
+        entry.textual = mutate::is_textual(input);
+        self.link
+            .send(&Event::Kept { input: input.to_vec().into(), replaces: Some(longer.into()) })?;
+        self.coverage.discard();
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! How raw bytes become what the sides are given.
+
+use std::fmt::Debug;
+
+use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
+
+/// The largest input, in bytes. Room for the largest executables that people sweep.
+pub const MAX_INPUT: usize = 256 << 20;
+
+/// Which kind of [`Input`] an oracle takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// See [`Bytes`].
+    Bytes,
+    /// See [`Text`].
+    Text,
+    /// See [`Typed`].
+    Typed,
+}
+
+/// A kind of input: [`Bytes`], [`Text`] or [`Typed`].
+pub trait Input: 'static {
+    /// What a side is given a reference to.
+    type View: ?Sized;
+    #[doc(hidden)]
+    const FORM: Form;
+    /// Replaces the held input, or says why these bytes are not one.
+    #[doc(hidden)]
+    fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str>;
+    /// The input that `decode` just accepted from the same bytes.
+    #[doc(hidden)]
+    fn view<'a>(&'a self, bytes: &'a [u8]) -> &'a Self::View;
+    /// The held input, where the bytes do not show it.
+    #[doc(hidden)]
+    fn decoded(&self) -> Option<&dyn Debug> {
+        None
+    }
+    /// Drops the held input now, so that its destructor is not charged to the next one.
+    #[doc(hidden)]
+    fn release(&mut self) {}
+}
+
+/// Sides get `&[u8]`.
+pub struct Bytes(pub(crate) ());
+
+impl Input for Bytes {
+    type View = [u8];
+    const FORM: Form = Form::Bytes;
+
+    fn decode(&mut self, _: &[u8]) -> Result<(), &'static str> {
+        Ok(())
+    }
+
+    #[inline]
+    fn view<'a>(&'a self, bytes: &'a [u8]) -> &'a [u8] {
+        bytes
+    }
+}
+
+/// Sides get `&str`. Bytes that are not UTF-8 are inconclusive.
+pub struct Text(pub(crate) String);
+
+impl Input for Text {
+    type View = str;
+    const FORM: Form = Form::Text;
+
+    // Out of line, so that it is not compiled into the instrumented oracle crate.
+    #[inline(never)]
+    fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
+        self.0.clear();
+        self.0.push_str(str::from_utf8(bytes).map_err(|_| "not UTF-8")?);
+        Ok(())
+    }
+
+    #[inline]
+    fn view<'a>(&'a self, _: &'a [u8]) -> &'a str {
+        &self.0
+    }
+}
+
+/// Sides get `&I`, decoded by [`Arbitrary::arbitrary_take_rest`] as cargo-fuzz does.
+pub struct Typed<I>(pub(crate) Option<I>);
+
+impl<I: for<'a> Arbitrary<'a> + Debug + 'static> Input for Typed<I> {
+    type View = I;
+    const FORM: Form = Form::Typed;
+
+    fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
+        let decoded = I::arbitrary_take_rest(Unstructured::new(bytes));
+        self.0 = Some(decoded.map_err(|_| "the bytes do not decode to the input type")?);
+        Ok(())
+    }
+
+    fn view<'a>(&'a self, _: &'a [u8]) -> &'a I {
+        self.0.as_ref().expect("sides run only after a successful decode")
+    }
+
+    fn decoded(&self) -> Option<&dyn Debug> {
+        self.0.as_ref().map(|input| input as &dyn Debug)
+    }
+
+    fn release(&mut self) {
+        self.0 = None;
+    }
+}

@@ -1,0 +1,124 @@
+//! Finds where implementations of one thing disagree, and keeps each case as a test.
+//!
+//! An *oracle* names the implementations, its *sides*. It is an ordinary test target:
+//!
+//! ```toml
+//! [[test]]
+//! name = "number"
+//! path = "oracles/number.rs"
+//! harness = false
+//! ```
+//!
+//! ```no_run
+//! dissent::main!(dissent::Oracle::text()
+//!     .reference("std", |input| input.parse::<u8>())
+//!     .side("trimming", |input| input.trim().parse::<u8>())
+//!     .any_error_agrees());
+//! ```
+//!
+//! `cargo dissent run` fuzzes it, `cargo dissent keep` turns a finding into a file under
+//! `regressions/number/`, and plain `cargo test` replays those files and `corpus/number/`.
+//!
+//! Verdicts are data, so an oracle also works inside any other test:
+//!
+//! ```
+//! use dissent::{Oracle, Verdict};
+//!
+//! let mut judge = Oracle::text()
+//!     .reference("std", |input| input.parse::<u8>())
+//!     .side("trimming", |input| input.trim().parse::<u8>())
+//!     .build();
+//! assert_eq!(judge.judge(b"7").verdict, Verdict::Agree);
+//! assert_eq!(judge.judge(b" 7").blamed(), ["trimming"]);
+//! ```
+
+mod engine;
+mod input;
+mod judge;
+mod judgement;
+mod oracle;
+mod outcome;
+mod panic;
+mod process;
+mod shrink;
+mod side;
+mod signature;
+mod value;
+
+#[cfg(not(dissent_engine))]
+mod case;
+#[cfg(not(dissent_engine))]
+mod explain;
+#[cfg(not(dissent_engine))]
+mod layout;
+#[cfg(not(dissent_engine))]
+mod replay;
+
+pub use arbitrary;
+pub use input::{Bytes, Input, Text, Typed};
+pub use judge::Judge;
+pub use judgement::{Judgement, Kind, Report, Verdict};
+pub use oracle::Oracle;
+pub use outcome::Outcome;
+pub use side::{Answer, ok};
+pub use value::{Difference, Item, Shape, Step, Value};
+
+/// Makes the file an oracle: a test target that replays under `cargo test` and that
+/// `cargo dissent` can fuzz. The argument is an [`Oracle`], built once per process.
+#[macro_export]
+macro_rules! main {
+    ($oracle:expr $(,)?) => {
+        /// Builds this file's oracle.
+        pub fn dissent_oracle() -> $crate::Judge {
+            $crate::Oracle::build($oracle)
+        }
+
+        fn main() -> ::std::process::ExitCode {
+            $crate::internal::main(
+                dissent_oracle,
+                ::std::file!(),
+                ::std::env!("CARGO_MANIFEST_DIR"),
+            )
+        }
+    };
+}
+
+/// What [`main!`] and `cargo dissent` share with this crate. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    use std::process::ExitCode;
+
+    pub use crate::input::{Form, MAX_INPUT};
+    pub use crate::process::protocol;
+    pub use crate::shrink::shrink;
+    pub use crate::signature::signature;
+    #[cfg(not(dissent_engine))]
+    pub use crate::{
+        case::{Case, Expectation, load_cases},
+        explain::{explain, preview, printable, summary},
+        layout::{Layout, files_if_any, files_under, read_input},
+        process::session::Session,
+        process::worker::{Death, Heard, Launch, Limits, Output, Worker},
+    };
+
+    /// Where this crate was compiled from, so that `new` can depend on the same source.
+    pub const SOURCE_DIR: &str = env!("CARGO_MANIFEST_DIR");
+
+    /// Serves as a worker when asked to, and replays otherwise.
+    pub fn main(oracle: fn() -> crate::Judge, file: &str, manifest_dir: &str) -> ExitCode {
+        let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+        match &arguments[..] {
+            [flag, board] if flag == protocol::WORKER_FLAG => {
+                crate::process::serve::serve(oracle, board.as_ref())
+            }
+            #[cfg(not(dissent_engine))]
+            _ => crate::replay::replay(file, manifest_dir),
+            #[cfg(dissent_engine)]
+            _ => {
+                eprintln!("this is the instrumented build of {file} in {manifest_dir}");
+                eprintln!("run it with `cargo dissent run`, or replay with `cargo test`");
+                ExitCode::from(2)
+            }
+        }
+    }
+}

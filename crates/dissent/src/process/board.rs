@@ -1,0 +1,78 @@
+//! The memory that a worker shares with its supervisor. It holds the current input and the running
+//! side, so that any death can be attributed, and counts that cost no system call to publish.
+
+use std::fs::File;
+use std::io;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use memmap2::MmapRaw;
+
+use crate::input::MAX_INPUT;
+
+/// Values of [`Header::running`] that are not a side's index.
+pub(crate) const IDLE: u32 = u32::MAX;
+pub(crate) const GENERATING: u32 = u32::MAX - 1;
+
+const HEADER_LEN: usize = 4096;
+
+#[repr(C)]
+pub struct Header {
+    /// How many requests the supervisor has sent.
+    pub(crate) mail: AtomicU64,
+    /// How many inputs have been started.
+    pub(crate) started: AtomicU64,
+    input_len: AtomicU64,
+    pub(crate) running: AtomicU32,
+    /// While fuzzing: inputs on which the sides ran and were judged.
+    pub compared: AtomicU64,
+    /// While fuzzing: the other inputs.
+    pub inconclusive: AtomicU64,
+    pub edges: AtomicU64,
+    /// In a sweep, the current input's index. While fuzzing, the next opening input's.
+    pub cursor: AtomicU64,
+}
+
+pub(crate) struct Board(MmapRaw);
+
+/// Adds one without a locked instruction. Each count has a single writer.
+#[inline]
+pub(crate) fn bump(count: &AtomicU64) {
+    count.store(count.load(Relaxed) + 1, Relaxed);
+}
+
+impl Board {
+    /// Maps the file, which stays sparse beyond the largest input written to it.
+    pub fn map(file: &File) -> io::Result<Self> {
+        let len = (HEADER_LEN + MAX_INPUT) as u64;
+        if file.metadata()?.len() != len {
+            file.set_len(len)?;
+        }
+        MmapRaw::map_raw(file).map(Self)
+    }
+
+    #[inline]
+    pub fn header(&self) -> &Header {
+        const { assert!(size_of::<Header>() <= HEADER_LEN) };
+        // SAFETY: the mapping is page-aligned and long enough, and any bytes are valid atomics.
+        unsafe { &*self.0.as_ptr().cast() }
+    }
+
+    /// Publishes the input that is about to run.
+    #[inline]
+    pub fn begin(&self, input: &[u8]) {
+        assert!(input.len() <= MAX_INPUT);
+        // SAFETY: the length was just checked, and no reference to this part is ever made.
+        unsafe { self.0.as_mut_ptr().add(HEADER_LEN).copy_from(input.as_ptr(), input.len()) };
+        self.header().input_len.store(input.len() as u64, Relaxed);
+        bump(&self.header().started);
+    }
+
+    /// The last input that was published. Call it only once the worker is dead.
+    #[cfg(not(dissent_engine))]
+    pub fn input(&self) -> Vec<u8> {
+        // A side's wild write can reach the header.
+        let len = (self.header().input_len.load(Relaxed) as usize).min(MAX_INPUT);
+        // SAFETY: the range lies within the mapping, and its only writer is gone.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(HEADER_LEN), len) }.to_vec()
+    }
+}

@@ -1,0 +1,139 @@
+//! What a supervisor and a worker say to each other.
+//!
+//! The worker first writes the line `dissent-protocol VERSION LIBRARY_VERSION`, whose form never
+//! changes. After it come postcard messages, each behind its length as a little-endian `u64`.
+
+use std::io::{self, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+pub use serde_bytes::ByteBuf as Blob;
+
+use crate::input::Form;
+use crate::judgement::Judgement;
+
+/// Goes up with any change to these messages, the board, or the flags of an instrumented build.
+pub const VERSION: u32 = 1;
+/// The start of the worker's first line.
+pub const GREETING: &str = "dissent-protocol ";
+/// The argument that makes an oracle's binary a worker. The board's path follows it.
+pub const WORKER_FLAG: &str = "--dissent-worker";
+
+/// An oracle without its code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Description {
+    pub form: Form,
+    pub sides: Vec<String>,
+    pub reference: Option<usize>,
+    pub any_error_agrees: bool,
+    pub tokens: Vec<Vec<u8>>,
+    pub mutations: u64,
+}
+
+impl Description {
+    pub(crate) fn new(form: Form) -> Self {
+        let (sides, tokens) = (Vec::new(), Vec::new());
+        Self { form, sides, reference: None, any_error_agrees: false, tokens, mutations: 0 }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Answered by `Judged`. The sides in the bit set `left_out` are not called.
+    Judge { input: Blob, left_out: u64 },
+    /// Answered by `Swept`.
+    Sweep { inputs: Vec<Blob>, sieve: Sieve },
+    /// Forgets the coverage of earlier sweeps. Not answered.
+    Forget,
+    /// Answered by `Shrunk`, early if another request follows.
+    Shrink(Blob),
+    /// Answered by `Kept`, `Found` and `Hits` until `Stopped`.
+    Fuzz(Plan),
+    /// While fuzzing: inputs that other workers kept.
+    Share(Vec<Blob>),
+    /// While fuzzing: asks for `Hits`.
+    Report,
+    /// Ends fuzzing or shrinking.
+    Stop,
+}
+
+/// Which inputs of a sweep count as novel.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sieve {
+    /// None: coverage is not read.
+    Off,
+    /// Those that the engine would keep.
+    Features,
+    /// Those on which the sides agree and that reach a new edge, however often.
+    AgreeingEdges,
+}
+
+/// What one worker is to fuzz.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u64,
+    pub max_len: usize,
+    /// Stops after this many inputs. The clock then steers nothing, so the run repeats exactly.
+    pub runs: Option<u64>,
+    /// The user's seeds and cases.
+    pub seeds: Vec<Blob>,
+    /// What earlier runs kept.
+    pub corpus: Vec<Blob>,
+    pub tokens: Vec<Blob>,
+    /// This worker's share of the opening inputs: the index of its next one, and the stride.
+    pub opening: Option<(u64, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// The first message. `counters` is zero unless the build is instrumented.
+    Ready {
+        description: Description,
+        counters: usize,
+    },
+    Judged(Judgement),
+    Swept(Vec<Swept>),
+    Shrunk(Blob),
+    /// An input that joined the corpus, perhaps in place of a longer one.
+    Kept {
+        input: Blob,
+        replaces: Option<Blob>,
+    },
+    /// The first input with its signature.
+    Found {
+        input: Blob,
+        judgement: Judgement,
+    },
+    /// How often each signature came up since the last such message, beyond `Found`.
+    Hits(Vec<(String, u64)>),
+    Stopped,
+    /// The worker cannot go on, and no side is to blame.
+    Broken(String),
+}
+
+/// The result for one input of a sweep.
+#[derive(Serialize, Deserialize)]
+pub struct Swept {
+    /// `None` if the sides agree.
+    pub judgement: Option<Judgement>,
+    pub novel: bool,
+}
+
+pub(crate) fn encode(message: &impl Serialize) -> Vec<u8> {
+    let mut frame = postcard::to_extend(message, vec![0; 8]).expect("messages serialize");
+    let len = frame.len() as u64 - 8;
+    frame[..8].copy_from_slice(&len.to_le_bytes());
+    frame
+}
+
+pub(crate) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    pipe.write_all(&encode(message))
+}
+
+pub(crate) fn receive<M: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<M> {
+    let mut len = [0; 8];
+    pipe.read_exact(&mut len)?;
+    let mut frame = Vec::new();
+    pipe.take(u64::from_le_bytes(len)).read_to_end(&mut frame)?;
+    postcard::from_bytes(&frame).map_err(io::Error::other)
+}

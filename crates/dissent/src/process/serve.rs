@@ -1,0 +1,159 @@
+//! The worker: answers its supervisor's requests until the pipe closes.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::board::Board;
+use super::protocol::{self, Blob, Event, GREETING, Request, Sieve, Swept, VERSION};
+use super::system;
+use crate::engine::{self, Coverage};
+use crate::judge::Judge;
+use crate::judgement::Verdict;
+use crate::panic;
+use crate::shrink::shrink;
+use crate::signature::signature;
+
+/// The sides' stack, the same when fuzzing and in replay. A main thread's usual size on Linux.
+const STACK: usize = 8 << 20;
+
+/// The worker's end of the connection.
+pub(crate) struct Link {
+    pub board: &'static Board,
+    requests: BufReader<File>,
+    events: BufWriter<File>,
+    received: u64,
+}
+
+impl Link {
+    /// Whether a request is on its way. It costs one load.
+    #[inline]
+    pub fn has_mail(&self) -> bool {
+        self.board.header().mail.load(Relaxed) > self.received
+    }
+
+    pub fn receive(&mut self) -> io::Result<Request> {
+        self.flush()?;
+        self.received += 1;
+        protocol::receive(&mut self.requests)
+    }
+
+    pub fn send(&mut self, event: &Event) -> io::Result<()> {
+        protocol::send(&mut self.events, event)
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.events.flush()
+    }
+}
+
+pub(crate) fn serve(oracle: fn() -> Judge, board: &Path) -> ExitCode {
+    match connect(board).and_then(|link| spawn(oracle, link)) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
+            eprintln!("dissent worker: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn connect(board: &Path) -> io::Result<Link> {
+    system::become_worker();
+    let (requests, mut events) = system::take_pipes()?;
+    writeln!(events, "\n{GREETING}{VERSION} {}", env!("CARGO_PKG_VERSION"))?;
+    let board = Board::map(&File::options().read(true).write(true).open(board)?)?;
+    Ok(Link {
+        board: Box::leak(Box::new(board)),
+        requests: BufReader::new(requests),
+        events: BufWriter::new(events),
+        received: 0,
+    })
+}
+
+fn spawn(oracle: fn() -> Judge, mut link: Link) -> io::Result<()> {
+    let thread = std::thread::Builder::new().name("oracle".to_owned()).stack_size(STACK);
+    let thread = thread.spawn(move || {
+        panic::install_hook();
+        let mut doing = "building the oracle";
+        let served = panic::catch(|| {
+            let judge = oracle();
+            doing = "dissent itself";
+            answer(judge, &mut link)
+        });
+        served.unwrap_or_else(|panic| {
+            let message = format!("{doing} panicked at {}: {}", panic.place, panic.message);
+            link.send(&Event::Broken(message)).and_then(|()| link.flush())
+        })
+    })?;
+    thread.join().expect("the thread catches its panics")
+}
+
+fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
+    let board = link.board;
+    judge.running = &board.header().running;
+    let mut coverage = Coverage::new();
+    let description = judge.description.clone();
+    link.send(&Event::Ready { description, counters: coverage.counters() })?;
+    loop {
+        let event = match link.receive()? {
+            Request::Judge { input, left_out } => {
+                board.begin(&input);
+                panic::ECHO.store(true, Relaxed);
+                judge.left_out = left_out;
+                let judgement = judge.judge(&input);
+                judge.left_out = 0;
+                panic::ECHO.store(false, Relaxed);
+                Event::Judged(judgement)
+            }
+            Request::Sweep { inputs, sieve } => {
+                Event::Swept(sweep(&mut judge, board, &mut coverage, &inputs, sieve))
+            }
+            Request::Shrink(input) => Event::Shrunk(shrink_here(&mut judge, link, &input).into()),
+            Request::Fuzz(plan) => {
+                engine::fuzz(&mut judge, link, plan)?;
+                Event::Stopped
+            }
+            Request::Forget => {
+                coverage = Coverage::new();
+                continue;
+            }
+            // These crossed the answer in the pipes.
+            Request::Share(_) | Request::Report | Request::Stop => continue,
+        };
+        link.send(&event)?;
+    }
+}
+
+fn sweep(
+    judge: &mut Judge,
+    board: &Board,
+    coverage: &mut Coverage,
+    inputs: &[Blob],
+    sieve: Sieve,
+) -> Vec<Swept> {
+    coverage.discard();
+    let one = |(index, input): (usize, &Blob)| {
+        board.header().cursor.store(index as u64, Relaxed);
+        board.begin(input);
+        let verdict = judge.run(input, false);
+        let agree = verdict == Verdict::Agree;
+        let novel = sieve != Sieve::Off && coverage.collect(agree, judge.variety()).novel;
+        let novel = novel && (sieve == Sieve::Features || agree && coverage.fresh_edge());
+        Swept { judgement: (!agree).then(|| judge.judgement()), novel }
+    };
+    inputs.iter().enumerate().map(one).collect()
+}
+
+fn shrink_here(judge: &mut Judge, link: &Link, input: &[u8]) -> Vec<u8> {
+    let form = judge.description.form;
+    let mut signature_of = |input: &[u8]| {
+        link.board.begin(input);
+        (judge.run(input, false) == Verdict::Disagree).then(|| signature(&judge.judgement()))
+    };
+    let Some(goal) = signature_of(input) else { return input.to_vec() };
+    shrink(input, form, &mut |candidate| {
+        (!link.has_mail()).then(|| signature_of(candidate).as_ref() == Some(&goal))
+    })
+}

@@ -1,0 +1,195 @@
+//! Judges inputs in a worker that is restarted as often as it dies, so that a death is an outcome.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::protocol::{Blob, Description, Event, Request, Sieve, Swept};
+use super::worker::{Death, Heard, Launch, Worker};
+use crate::judgement::Judgement;
+use crate::shrink::shrink;
+use crate::signature::signature;
+
+/// Inputs per request. A death repeats the part of its batch before it.
+const BATCH: usize = 256;
+const BATCH_BYTES: usize = 1 << 20;
+
+/// The ticks that a request is given once it is to be abandoned.
+const PATIENCE: u32 = 10;
+
+pub struct Session {
+    pub launch: Launch,
+    worker: Option<Worker>,
+    pub description: Description,
+    /// How many coverage counters the binary has.
+    pub counters: usize,
+    /// Once this is true, a call that the worker is slow to answer fails as interrupted.
+    pub abandon: fn() -> bool,
+}
+
+impl Session {
+    pub fn start(launch: Launch) -> io::Result<Self> {
+        let (worker, description, counters) = Worker::start(&launch)?;
+        Ok(Self { launch, worker: Some(worker), description, counters, abandon: || false })
+    }
+
+    /// Sends a request and hears events until `answer` takes one. A death comes with the cursor.
+    /// Once `go_on` is false, the worker is asked to stop.
+    pub(crate) fn ask<T>(
+        &mut self,
+        request: &Request,
+        go_on: &dyn Fn() -> bool,
+        mut answer: impl FnMut(Event) -> Option<T>,
+    ) -> io::Result<Result<T, (Death, usize)>> {
+        let mut worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => Worker::start(&self.launch)?.0,
+        };
+        worker.limits = self.launch.limits;
+        worker.send(request);
+        let mut patience = PATIENCE;
+        while patience > 0 {
+            match worker.listen()? {
+                Heard::Event(event) => {
+                    if let Some(answer) = answer(event) {
+                        self.worker = Some(worker);
+                        return Ok(Ok(answer));
+                    }
+                }
+                Heard::Quiet => {
+                    patience -= u32::from((self.abandon)());
+                    if !go_on() {
+                        worker.send(&Request::Stop);
+                    }
+                }
+                Heard::Died(death) => {
+                    return Ok(Err((death, worker.counts().cursor.load(Relaxed) as usize)));
+                }
+            }
+        }
+        Err(io::ErrorKind::Interrupted.into())
+    }
+
+    /// How many inputs the current worker has compared while fuzzing.
+    pub(crate) fn compared(&self) -> u64 {
+        self.worker.as_ref().map_or(0, |worker| worker.counts().compared.load(Relaxed))
+    }
+
+    /// Ends the worker, so that the next input meets a fresh process.
+    pub fn restart(&mut self) {
+        self.worker = None;
+    }
+
+    /// Every side's outcome. A side that kills the worker is left out of the next try, so the
+    /// others still answer.
+    pub fn judge(&mut self, input: &[u8]) -> io::Result<Judgement> {
+        let (mut faults, mut left_out, mut unexplained) = (Vec::new(), 0_u64, false);
+        loop {
+            let used = self.worker.as_ref().is_some_and(Worker::has_run);
+            let request = Request::Judge { input: input.to_vec().into(), left_out };
+            let judged = self.ask(&request, &|| true, |event| match event {
+                Event::Judged(judgement) => Some(judgement),
+                _ => None,
+            })?;
+            let death = match judged {
+                Ok(mut judgement) => {
+                    faults.into_iter().for_each(|(side, fault)| judgement.add_fault(side, fault));
+                    return Ok(judgement);
+                }
+                Err((death, _)) => death,
+            };
+            match death.side().filter(|&side| side < self.description.sides.len()) {
+                // Earlier inputs may have leaked or corrupted memory, so only a death alone counts.
+                _ if used => {}
+                Some(side) if left_out >> side & 1 == 0 => {
+                    left_out |= 1 << side;
+                    faults.push((side, death.outcome));
+                }
+                None if death.in_generator() => return Ok(death.judgement(&self.description)),
+                _ if !std::mem::replace(&mut unexplained, true) => {}
+                _ => {
+                    let message = format!("the worker dies outside any side: {:?}", death.outcome);
+                    return Err(io::Error::other(message));
+                }
+            }
+        }
+    }
+
+    /// Judges many inputs in order, calling `each` with an input's index and result.
+    pub fn sweep(
+        &mut self,
+        inputs: &[impl AsRef<[u8]>],
+        sieve: Sieve,
+        mut each: impl FnMut(usize, Swept),
+    ) -> io::Result<()> {
+        let (mut done, mut fatal) = (0, None);
+        while done < inputs.len() {
+            if fatal.take_if(|at| *at == done).is_some() {
+                let judgement = Some(self.judge(inputs[done].as_ref())?);
+                let judgement = judgement.filter(|it| it.verdict != crate::Verdict::Agree);
+                each(done, Swept { judgement, novel: false });
+                done += 1;
+                continue;
+            }
+            let mut bytes = 0;
+            let batch = inputs[done..fatal.unwrap_or(inputs.len())].iter().take(BATCH);
+            let batch = batch.map(AsRef::as_ref).take_while(|input| {
+                bytes += input.len();
+                bytes - input.len() < BATCH_BYTES
+            });
+            let batch: Vec<Blob> = batch.map(|input| input.to_vec().into()).collect();
+            let last = batch.len() - 1;
+            let swept =
+                self.ask(
+                    &Request::Sweep { inputs: batch, sieve },
+                    &|| true,
+                    |event| match event {
+                        Event::Swept(results) => Some(results),
+                        _ => None,
+                    },
+                )?;
+            match swept {
+                Ok(results) => {
+                    for result in results {
+                        each(done, result);
+                        done += 1;
+                    }
+                }
+                Err((_, cursor)) => fatal = Some(done + cursor.min(last)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Forgets the coverage of earlier sweeps.
+    pub fn forget(&mut self) {
+        if let Some(worker) = &mut self.worker {
+            worker.send(&Request::Forget);
+        }
+    }
+
+    /// The smallest input with the same signature as `judgement` that is found while `go_on`.
+    pub fn shrink(
+        &mut self,
+        input: &[u8],
+        judgement: &Judgement,
+        go_on: &dyn Fn() -> bool,
+    ) -> io::Result<Vec<u8>> {
+        if !judgement.kind().is_some_and(crate::Kind::is_fatal) {
+            let request = Request::Shrink(input.to_vec().into());
+            let shrunk = self.ask(&request, go_on, |event| match event {
+                Event::Shrunk(input) => Some(input),
+                _ => None,
+            })?;
+            if let Ok(shrunk) = shrunk {
+                return Ok(shrunk.into_vec());
+            }
+        }
+        // Candidates can kill the worker, so each is a request of its own.
+        let (goal, mut failure) = (signature(judgement), None);
+        let shrunk = shrink(input, self.description.form, &mut |candidate| {
+            let judged = go_on().then(|| self.judge(candidate))?;
+            judged.map(|it| signature(&it) == goal).map_err(|error| failure = Some(error)).ok()
+        });
+        failure.map_or(Ok(shrunk), Err)
+    }
+}

@@ -1,0 +1,335 @@
+//! The supervisor's hold on one worker process. Nothing else starts user code.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::board::{Board, GENERATING, Header, IDLE};
+use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
+use super::system::child;
+use crate::judgement::{GENERATOR, Judgement};
+use crate::outcome::Outcome;
+
+/// How often the limits are checked. Memory can be filled at about 2 GB a second.
+const TICK: Duration = Duration::from_millis(20);
+/// How long building an oracle may take. Loading a large rule set takes seconds.
+const START_LIMIT: Duration = Duration::from_secs(300);
+/// How much of the end of a worker's output is kept.
+const OUTPUT_TAIL: usize = 4096;
+
+/// What one side may spend on one input.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub timeout: Duration,
+    /// Resident bytes of the whole worker.
+    pub memory: u64,
+}
+
+/// Where the sides' printing goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Discard,
+    /// Its end is kept, to explain a death.
+    Capture,
+    Inherit,
+}
+
+/// How to start a worker.
+#[derive(Clone)]
+pub struct Launch {
+    /// The oracle's binary.
+    pub program: PathBuf,
+    /// The package's folder, to run in as cargo's tests do. `None` when cargo has set that up.
+    pub package: Option<PathBuf>,
+    pub limits: Limits,
+    pub output: Output,
+}
+
+/// How a worker died, and on what.
+#[derive(Clone, Debug)]
+pub struct Death {
+    pub input: Vec<u8>,
+    pub outcome: Outcome,
+    running: u32,
+}
+
+impl Death {
+    /// The index of the side that was running, if one was.
+    pub fn side(&self) -> Option<usize> {
+        (self.running < GENERATING).then_some(self.running as usize)
+    }
+
+    /// Whether a typed input was being built.
+    pub fn in_generator(&self) -> bool {
+        self.running == GENERATING
+    }
+
+    /// A judgement that holds this one outcome.
+    pub fn judgement(&self, description: &Description) -> Judgement {
+        let side = self.side().and_then(|side| description.sides.get(side));
+        let other = if self.in_generator() { GENERATOR } else { "(between inputs)" };
+        Judgement::of_fault(side.map_or(other, String::as_str), self.outcome.clone())
+    }
+}
+
+pub enum Heard {
+    Event(Event),
+    /// Nothing for a tick.
+    Quiet,
+    /// The worker is gone, and everything that it sent has been heard.
+    Died(Death),
+}
+
+/// A running worker. Dropping it ends the process and its children. On Linux the process also
+/// ends with the thread that started it.
+pub struct Worker {
+    child: Child,
+    reaped: bool,
+    board: Board,
+    board_path: Option<tempfile::TempPath>,
+    requests: Option<Sender<Vec<u8>>>,
+    events: Receiver<Event>,
+    output: Arc<Mutex<VecDeque<u8>>>,
+    output_reader: Option<JoinHandle<()>>,
+    pub limits: Limits,
+    /// The input and side last seen running, and for how long they have been.
+    progress: (u64, u32),
+    stuck: Duration,
+    checked: Instant,
+    /// Set once we have killed it, to the reason.
+    killed_for: Option<Outcome>,
+}
+
+impl Worker {
+    /// Starts a worker and waits until it is ready. Also returns the oracle's description and its
+    /// number of coverage counters.
+    pub fn start(launch: &Launch) -> io::Result<(Self, Description, usize)> {
+        let mut worker = Self::spawn(launch)?;
+        let start = Instant::now();
+        let problem = loop {
+            match worker.listen()? {
+                Heard::Event(Event::Ready { description, counters }) => {
+                    // The mapping outlives the file, so a killed run leaves nothing behind.
+                    if cfg!(unix) {
+                        worker.board_path = None;
+                    }
+                    return Ok((worker, description, counters));
+                }
+                Heard::Died(Death { outcome: Outcome::Crash { cause, output, .. }, .. }) => {
+                    break format!(
+                        "ended ({cause}) before `dissent::main!` had built it\n{output}"
+                    );
+                }
+                Heard::Died(_) => break "ran out of memory while it was being built".to_owned(),
+                _ if start.elapsed() > START_LIMIT => {
+                    break format!("was not ready after {} s", START_LIMIT.as_secs());
+                }
+                _ => {}
+            }
+        };
+        Err(io::Error::other(format!("the oracle {}", problem.trim_end())))
+    }
+
+    fn spawn(launch: &Launch) -> io::Result<Self> {
+        let Launch { ref program, ref package, limits, output } = *launch;
+        let (file, path) = tempfile::Builder::new().prefix("dissent-").tempfile()?.into_parts();
+        let board = Board::map(&file)?;
+        board.header().running.store(IDLE, Relaxed);
+        let mut command = Command::new(program);
+        command.arg(WORKER_FLAG).arg(&path);
+        if let Some(package) = package {
+            command.current_dir(package).env("CARGO_MANIFEST_DIR", package);
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(match output {
+            Output::Discard => Stdio::null(),
+            Output::Capture => Stdio::piped(),
+            Output::Inherit => Stdio::inherit(),
+        });
+        if output != Output::Inherit {
+            // Error types that capture a backtrace would spend milliseconds on each rejection.
+            command.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
+        }
+        child::isolate(&mut command);
+        let mut child = command.spawn().map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot start {}: {error}", program.display()))
+        })?;
+
+        // Each pipe has a thread, so that a stuck worker can never block its supervisor.
+        let (requests, outbox) = mpsc::channel::<Vec<u8>>();
+        let mut stdin = child.stdin.take().expect("piped above");
+        thread::spawn(move || outbox.iter().try_for_each(|frame| stdin.write_all(&frame)));
+        let (inbox, events) = mpsc::channel();
+        let stdout = child.stdout.take().expect("piped above");
+        thread::spawn(move || read_events(stdout, &inbox));
+        let output = Arc::<Mutex<VecDeque<u8>>>::default();
+        let output_reader = child.stderr.take().map(|stderr| {
+            let output = Arc::clone(&output);
+            thread::spawn(move || keep_tail(stderr, &output))
+        });
+        Ok(Self {
+            child,
+            reaped: false,
+            board,
+            board_path: Some(path),
+            requests: Some(requests),
+            events,
+            output,
+            output_reader,
+            limits,
+            progress: (0, IDLE),
+            stuck: Duration::ZERO,
+            checked: Instant::now(),
+            killed_for: None,
+        })
+    }
+
+    /// The counts that the worker publishes.
+    pub fn counts(&self) -> &Header {
+        self.board.header()
+    }
+
+    /// Whether it has been given any input yet.
+    pub(crate) fn has_run(&self) -> bool {
+        self.board.header().started.load(Relaxed) > 0
+    }
+
+    /// Queues a request. If the worker is dead, `listen` says so.
+    pub fn send(&mut self, request: &Request) {
+        if self.requests.as_ref().is_some_and(|to| to.send(protocol::encode(request)).is_ok()) {
+            self.board.header().mail.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Waits up to a tick for the next event, enforcing the limits. Not to be called after `Died`.
+    pub fn listen(&mut self) -> io::Result<Heard> {
+        let received = self.events.recv_timeout(TICK);
+        self.enforce_limits();
+        match received {
+            Ok(Event::Broken(message)) => Err(io::Error::other(message)),
+            Ok(event) => Ok(Heard::Event(event)),
+            Err(RecvTimeoutError::Disconnected) => self.bury().map(Heard::Died),
+            Err(RecvTimeoutError::Timeout) => {
+                // A process that a side forked may hold the pipe open.
+                if child::has_ended(&mut self.child) {
+                    child::kill(&mut self.child);
+                }
+                Ok(Heard::Quiet)
+            }
+        }
+    }
+
+    fn enforce_limits(&mut self) {
+        let elapsed = self.checked.elapsed();
+        if elapsed < TICK / 2 || self.killed_for.is_some() {
+            return;
+        }
+        self.checked = Instant::now();
+        let header = self.board.header();
+        let progress = (header.started.load(Relaxed), header.running.load(Relaxed));
+        let same = std::mem::replace(&mut self.progress, progress) == progress;
+        // A long gap between checks is a suspended machine or job, which is not the side's time.
+        let waited = self.stuck + elapsed.min(TICK * 10);
+        self.stuck = if same && progress.1 != IDLE { waited } else { Duration::ZERO };
+        if self.stuck > self.limits.timeout {
+            self.killed_for = Some(Outcome::Timeout);
+        } else if child::resident(&self.child).is_some_and(|bytes| bytes > self.limits.memory) {
+            self.killed_for = Some(Outcome::Memory);
+        }
+        if self.killed_for.is_some() {
+            child::kill(&mut self.child);
+        }
+    }
+
+    /// Gives the process up to `grace` to end by itself, and then ends its whole group.
+    fn reap(&mut self, grace: Duration) -> io::Result<ExitStatus> {
+        if !std::mem::replace(&mut self.reaped, true) {
+            wait_until(grace, || child::has_ended(&mut self.child));
+            child::kill(&mut self.child);
+        }
+        self.child.wait()
+    }
+
+    fn bury(&mut self) -> io::Result<Death> {
+        let status = self.reap(Duration::from_secs(1))?;
+        if let Some(reader) = self.output_reader.take() {
+            wait_until(TICK * 10, || reader.is_finished());
+        }
+        let output = Vec::from(std::mem::take(&mut *self.output.lock().expect("never poisoned")));
+        let output = String::from_utf8_lossy(&output);
+        Ok(Death {
+            input: self.board.input(),
+            outcome: self.killed_for.take().unwrap_or_else(|| cause_of_death(status, &output)),
+            running: self.board.header().running.load(Relaxed),
+        })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // An idle worker exits when its pipe closes, which lets coverage tools write their data.
+        self.requests = None;
+        let idle = self.board.header().running.load(Relaxed) == IDLE;
+        let _gone = self.reap(if idle { Duration::from_secs(1) } else { Duration::ZERO });
+    }
+}
+
+fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !done() && start.elapsed() < limit {
+        thread::sleep(Duration::from_micros(200));
+    }
+}
+
+fn cause_of_death(status: ExitStatus, output: &str) -> Outcome {
+    // Both are an abort after a message from Rust's runtime.
+    let mut last_words = output.lines().rev().take(4);
+    if last_words.clone().any(|line| line.contains("memory allocation of ")) {
+        return Outcome::Memory;
+    }
+    let (cause, output) = match (child::signal(status), status.code()) {
+        // The message holds a thread id, and nothing that the cause does not say.
+        _ if last_words.any(|line| line.contains("has overflowed its stack")) => {
+            ("stack overflow".to_owned(), "")
+        }
+        (Some(signal), _) => (signal, output),
+        (None, code) => (format!("exit with status {}", code.unwrap_or(-1)), output),
+    };
+    Outcome::Crash { cause, place: String::new(), output: output.trim().to_owned() }
+}
+
+fn read_events(stdout: ChildStdout, inbox: &Sender<Event>) -> Option<()> {
+    let mut pipe = BufReader::new(stdout);
+    // Constructors of C libraries can print before `main`.
+    let mut lines = pipe.by_ref().split(b'\n').map_while(Result::ok);
+    let greeting = lines
+        .find_map(|line| Some(str::from_utf8(&line).ok()?.strip_prefix(GREETING)?.to_owned()))?;
+    let (protocol, library) = greeting.split_once(' ')?;
+    if protocol != VERSION.to_string() {
+        let ours = env!("CARGO_PKG_VERSION");
+        let message = format!(
+            "the oracle uses the library dissent {library}, which speaks protocol {protocol}, but \
+             this is cargo-dissent {ours}, which speaks protocol {VERSION}\n\
+             install the command and the library from the same release"
+        );
+        return inbox.send(Event::Broken(message)).ok();
+    }
+    loop {
+        inbox.send(protocol::receive(&mut pipe).ok()?).ok()?;
+    }
+}
+
+fn keep_tail(mut pipe: impl Read, tail: &Mutex<VecDeque<u8>>) {
+    let mut buffer = vec![0; 1 << 16];
+    while let Ok(len @ 1..) = pipe.read(&mut buffer) {
+        let mut tail = tail.lock().expect("never poisoned");
+        tail.extend(&buffer[len.saturating_sub(OUTPUT_TAIL)..len]);
+        let excess = tail.len().saturating_sub(OUTPUT_TAIL);
+        tail.drain(..excess);
+    }
+}

@@ -1,0 +1,203 @@
+//! The oracle as a test binary: each case is a test, the corpus is one, and so are the mutations.
+//! Sides run in a worker, so that a death or a hang fails one test and names its input.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::case::{Case, Expectation, case_files, load_cases, load_file};
+use crate::explain::{explain, printable};
+use crate::judgement::{Judgement, Verdict};
+use crate::layout::{Layout, files_if_any, read_input};
+use crate::process::protocol::{Blob, Event, Plan, Request, Sieve};
+use crate::process::session::Session;
+use crate::process::worker::{Launch, Limits, Output};
+
+/// Twice `run`'s default time, since tests are not optimized, and its default memory.
+const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory: 2 << 30 };
+/// How many of a test's failing inputs are explained. The rest are counted.
+const EXPLAINED: usize = 5;
+
+pub(crate) fn replay(file: &str, built_in: &str) -> ExitCode {
+    let mut arguments = Arguments::from_args();
+    // The tests share one worker.
+    arguments.test_threads = Some(1);
+    let trials = Replay::start(file, built_in, &arguments).and_then(|it| it.trials(&arguments));
+    match trials {
+        Ok(trials) => libtest_mimic::run(&arguments, trials).exit_code(),
+        Err(message) => {
+            eprintln!("error: {file}: {message}");
+            ExitCode::from(101)
+        }
+    }
+}
+
+type Test = Box<dyn FnOnce(&mut Replay) -> Result<(), Failed> + Send>;
+
+struct Replay {
+    layout: Layout,
+    session: Session,
+}
+
+impl Replay {
+    fn start(file: &str, built_in: &str, arguments: &Arguments) -> Result<Self, String> {
+        // The variable first: cargo does not rebuild a project that was moved with its target
+        // folder, and the old place's files are not the ones to replay.
+        let packages = std::env::var_os("CARGO_MANIFEST_DIR").into_iter().chain([built_in.into()]);
+        let packages: Vec<PathBuf> = packages.map(PathBuf::from).collect();
+        // `file!()` is relative to the workspace's root, which is at or above the package.
+        let mut sources = packages.iter().flat_map(|dir| dir.ancestors()).map(|dir| dir.join(file));
+        let source = sources.find(|source| source.is_file());
+        let source = source.ok_or("cannot find this source file, and so not its regressions")?;
+        let layout = Layout::of(&source)
+            .ok_or("an oracle's file belongs under an `oracles/` folder, beside `regressions/`")?;
+        let output = if arguments.nocapture { Output::Inherit } else { Output::Capture };
+        let session = std::env::current_exe()
+            .and_then(|program| {
+                Session::start(Launch { program, package: None, limits: LIMITS, output })
+            })
+            .map_err(|error| error.to_string())?;
+        Ok(Self { layout, session })
+    }
+
+    fn trials(self, arguments: &Arguments) -> Result<Vec<Trial>, String> {
+        let files = case_files(&self.layout.regressions())?;
+        let no_corpus = files_if_any(&self.layout.corpus()).is_ok_and(|files| files.is_empty());
+        let mutations = self.session.description.mutations;
+        let shared = Arc::new(Mutex::new(self));
+        let trial = |name: String, test: Test| {
+            let shared = Arc::clone(&shared);
+            Trial::test(name, move || test(&mut *shared.lock()?))
+        };
+        // nextest starts one process for each test, which must not read every file.
+        let only = arguments.filter.as_ref().filter(|_| arguments.exact);
+        let mut trials = Vec::new();
+        for (name, path) in files {
+            let test = format!("regressions::{name}");
+            if only.is_some_and(|only| !only.starts_with(&test)) {
+                continue;
+            }
+            match load_file(&name, &path) {
+                Ok(cases) => trials.extend(cases.into_iter().map(|case| {
+                    let name = format!("regressions::{}", case.name);
+                    trial(name, Box::new(move |this| this.case(&case)))
+                })),
+                Err(message) => trials.push(Trial::test(test, move || Err(message.into()))),
+            }
+        }
+        trials
+            .push(trial("corpus".to_owned(), Box::new(Self::corpus)).with_ignored_flag(no_corpus));
+        if mutations > 0 {
+            trials.push(trial("mutations".to_owned(), Box::new(Self::mutations)));
+        }
+        Ok(trials)
+    }
+
+    fn explain(&self, input: &[u8], judgement: &Judgement) -> String {
+        explain(input, self.session.description.form, judgement)
+    }
+
+    fn relative(&self, path: &Path) -> String {
+        printable(path.strip_prefix(&self.layout.root).unwrap_or(path).display(), 500)
+    }
+
+    fn case(&mut self, case: &Case) -> Result<(), Failed> {
+        let judgement = self.session.judge(&case.input)?;
+        case.check(&judgement).map_err(|why| {
+            let why = Vec::from_iter(why.lines().map(|line| printable(line, 2000))).join("\n");
+            let explained = self.explain(&case.input, &judgement);
+            format!("{}: {why}\n{explained}", self.relative(&case.path)).into()
+        })
+    }
+
+    /// The inputs of the cases: those pinned as known, and the others. A malformed file fails
+    /// its own test.
+    fn case_inputs(&self) -> (HashSet<Vec<u8>>, Vec<Vec<u8>>) {
+        let cases = load_cases(&self.layout.regressions()).unwrap_or_default();
+        let (others, known): (Vec<_>, Vec<_>) =
+            cases.into_iter().partition(|case| case.expectation == Expectation::Agreement);
+        let input = |case: Case| case.input;
+        (known.into_iter().map(input).collect(), others.into_iter().map(input).collect())
+    }
+
+    fn read_corpus(&self) -> std::io::Result<(Vec<PathBuf>, Vec<Vec<u8>>)> {
+        let files = files_if_any(&self.layout.corpus())?;
+        let inputs = files.iter().map(|file| read_input(file)).collect::<Result<_, _>>()?;
+        Ok((files, inputs))
+    }
+
+    fn corpus(&mut self) -> Result<(), Failed> {
+        let (files, inputs) = self.read_corpus()?;
+        let mut odd = Vec::new();
+        self.session.sweep(&inputs, Sieve::Off, |index, swept| {
+            odd.extend(swept.judgement.map(|judgement| (index, judgement)));
+        })?;
+        let known = if odd.is_empty() { HashSet::new() } else { self.case_inputs().0 };
+        odd.retain(|(index, _)| !known.contains(&inputs[*index]));
+        // A seed may be a start for mutation only. A saved input did agree once.
+        let (saved, nothing_compared) = (self.layout.saved(), odd.len() == files.len());
+        let (skipped, failed): (Vec<_>, Vec<_>) =
+            odd.into_iter().partition(|(index, judgement)| {
+                judgement.verdict == Verdict::Inconclusive
+                    && !files[*index].starts_with(&saved)
+                    && !nothing_compared
+            });
+        for (index, judgement) in skipped {
+            let reason = judgement.reason.unwrap_or_default();
+            eprintln!("note: {} is inconclusive: {reason}", self.relative(&files[index]));
+        }
+        if failed.is_empty() {
+            return Ok(());
+        }
+        let mut message =
+            format!("the sides do not agree on {} of {} files", failed.len(), files.len());
+        for (index, _) in failed.iter().take(EXPLAINED) {
+            let judgement = self.session.judge(&inputs[*index])?;
+            let explained = self.explain(&inputs[*index], &judgement);
+            message += &format!("\n\n{}\n{explained}", self.relative(&files[*index]));
+        }
+        let (name, corpus) = (&self.layout.name, self.layout.corpus());
+        let next = format!("cargo dissent check {name} '{}'", corpus.display());
+        Err(format!("{message}\n\nTo group and shrink them: {next}").into())
+    }
+
+    fn mutations(&mut self) -> Result<(), Failed> {
+        let (known, others) = self.case_inputs();
+        let seeds = self.read_corpus()?.1.into_iter().chain(others);
+        let seeds: Vec<Blob> = seeds.filter(|seed| !known.contains(seed)).map(Blob::from).collect();
+        let count = self.session.description.mutations;
+        let max_len = seeds.iter().map(|seed| seed.len()).fold(4096, usize::max);
+        let plan = Plan { max_len, runs: Some(count), seeds, ..Plan::default() };
+        let mut found = Vec::new();
+        self.session.restart();
+        let ended = self.session.ask(&Request::Fuzz(plan), &|| true, |event| match event {
+            Event::Found { input, .. } => {
+                found.push(input.into_vec());
+                None
+            }
+            Event::Stopped => Some(()),
+            _ => None,
+        })?;
+        found.extend(ended.err().map(|(death, _)| death.input));
+        if found.is_empty() {
+            return match self.session.compared() {
+                0 => Err("nothing was compared: every input was inconclusive".into()),
+                _ => Ok(()),
+            };
+        }
+        let mut message =
+            format!("the sides disagree in {} way(s) within {count} mutations", found.len());
+        for input in found.iter().take(EXPLAINED) {
+            let judgement = self.session.judge(input)?;
+            let end = Instant::now() + Duration::from_secs(2);
+            let input = self.session.shrink(input, &judgement, &|| Instant::now() < end)?;
+            let judgement = self.session.judge(&input)?;
+            message += &format!("\n\n{}", self.explain(&input, &judgement));
+        }
+        Err(format!("{message}\n\nTo keep them: cargo dissent run {}", self.layout.name).into())
+    }
+}
