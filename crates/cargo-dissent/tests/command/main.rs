@@ -1,0 +1,11 @@
+//! The command as users run it, on real packages that are really built. One file for each feature.
+
+mod bad_input;
+mod check;
+mod corpus;
+mod engine;
+mod faults;
+mod new;
+mod project;
+mod replay;
+mod run;
