@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use dissent::Tolerance;
+
 /// What both libraries can express. Numbers are floats, and an object's order does not count.
 #[derive(Debug, PartialEq)]
 enum Json {
@@ -54,4 +56,22 @@ dissent::main!(
             .map(Json::from))
         .side("json", |input| json::parse(input).map(|value| Json::from(&value)))
         .any_error_agrees()
+        .known_tolerance(
+            "last_places",
+            "neither rounds correctly: each scales by powers of ten in its own order",
+            "Number",
+            Tolerance::Relative(4.0 * f64::EPSILON),
+        )
+        .known_error(
+            "out_of_range",
+            "serde_json refuses a number that no float can hold, and json makes it infinite",
+            "serde_json",
+            "number out of range",
+        )
+        .known_error(
+            "depth_limit",
+            "serde_json stops at 128 levels, and json at 512",
+            "serde_json",
+            "recursion limit exceeded",
+        )
 );

@@ -82,6 +82,10 @@ pub enum Command {
     },
     /// Write a finding to regressions/NAME/CASE.toml: a test that is red until the sides agree
     Keep(Keep),
+    /// Walk through the open findings: keep each, keep it as known, or skip it
+    Review(Review),
+    /// Record today's outcomes in the known cases that have changed
+    Update(Update),
     /// Work with an oracle's corpus
     #[command(subcommand)]
     Corpus(Corpus),
@@ -133,6 +137,44 @@ pub struct Keep {
     /// Replace a case of the same name
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "With any of these choices, nothing is asked and other findings are skipped."
+)]
+pub struct Review {
+    pub name: Option<String>,
+    /// Keep this finding, under this name or the suggested one
+    #[arg(long, value_name = "ID[=CASE]", value_parser = choice)]
+    pub keep: Vec<(String, Option<String>)>,
+    /// Keep this finding as known. Add --keep to name it
+    #[arg(long, value_name = "ID=REASON", value_parser = choice)]
+    pub known: Vec<(String, Option<String>)>,
+    /// Skip this finding
+    #[arg(long, value_name = "ID", value_parser = choice)]
+    pub skip: Vec<(String, Option<String>)>,
+    /// Keep every other finding under its suggested name
+    #[arg(long)]
+    pub keep_all: bool,
+    /// Keep every other finding as known
+    #[arg(long, value_name = "REASON", conflicts_with = "keep_all")]
+    pub known_all: Option<String>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// [default: all]
+    pub name: Option<String>,
+    /// [default: all]
+    pub cases: Vec<String>,
+    /// Also accept what the bytes of typed cases decode to now
+    #[arg(long)]
+    pub decoded: bool,
     #[command(flatten)]
     pub limits: LimitFlags,
 }
@@ -242,6 +284,11 @@ fn memory(text: &str) -> Result<u64, String> {
         Ok(_) => Err("a worker needs at least 32MiB; write it like 512MiB or 2GiB".to_owned()),
         Err(error) => Err(format!("{error}; write it like 512MiB or 2GiB")),
     }
+}
+
+fn choice(text: &str) -> Result<(String, Option<String>), String> {
+    let (id, rest) = text.split_once('=').map_or((text, None), |(id, rest)| (id, Some(rest)));
+    Ok((id.to_owned(), rest.map(str::to_owned)))
 }
 
 fn jobs(text: &str) -> Result<NonZeroUsize, String> {

@@ -1,6 +1,7 @@
 //! The user's cargo workspace and the oracles in it.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use cargo_metadata::{MetadataCommand, Package};
@@ -16,6 +17,8 @@ pub struct Workspace {
     /// The members that `-p` selects, or all.
     pub packages: Vec<Package>,
     pub oracles: Vec<Oracle>,
+    /// Of every oracle, whatever `-p` selects.
+    layouts: Vec<Layout>,
 }
 
 /// A test target under an `oracles/` folder that has no harness.
@@ -72,11 +75,35 @@ impl Workspace {
         }
         let selected =
             |name: &str| flags.package.is_empty() || flags.package.iter().any(|it| it == name);
+        let layouts = oracles.iter().map(|oracle| oracle.layout.clone()).collect();
         packages.retain(|package| selected(&package.name));
         oracles.retain(|oracle| selected(&oracle.package));
         let target_dir = flags.target_dir.clone().unwrap_or(metadata.target_directory.into());
         let (root, target_dir) = (metadata.workspace_root.into(), std::path::absolute(target_dir)?);
-        Ok(Self { root, target_dir, flags: flags.clone(), packages, oracles })
+        Ok(Self { root, target_dir, flags: flags.clone(), packages, oracles, layouts })
+    }
+
+    /// The folders under `regressions/` and `corpus/` that belong to no oracle.
+    pub fn orphans(&self) -> BTreeSet<PathBuf> {
+        let used: BTreeSet<PathBuf> =
+            self.layouts.iter().flat_map(|it| [it.corpus(), it.regressions()]).collect();
+        let parents: BTreeSet<&Path> = used.iter().filter_map(|folder| folder.parent()).collect();
+        let folders = parents
+            .into_iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        folders.filter(|folder| folder.is_dir() && !used.contains(folder)).collect()
+    }
+
+    /// The shell command that runs an oracle's tests.
+    pub fn test_command(&self, oracle: &Oracle) -> String {
+        let is_root = oracle.manifest.parent() == Some(&self.root);
+        let package = if is_root { String::new() } else { format!(" -p {}", oracle.package) };
+        let features = oracle.required_features.iter().chain(&self.flags.features);
+        let features: String = features.map(|feature| format!(" -F {}", quoted(feature))).collect();
+        format!("cargo test{package}{features} --test {}", quoted(&oracle.target))
     }
 
     /// The oracle called `NAME` or `PACKAGE/NAME`.
@@ -116,7 +143,21 @@ fn labels<'a>(oracles: impl IntoIterator<Item = &'a Oracle>) -> String {
     Vec::from_iter(oracles.into_iter().map(|oracle| oracle.label.as_str())).join(", ")
 }
 
-pub fn read_manifest(path: &std::path::Path) -> Result<DocumentMut> {
+/// One word of a shell command.
+pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
+    shlex::try_quote(word).unwrap_or_default()
+}
+
+/// Changes a TOML file of the user's, keeping its comments, its line ends and any link to it.
+pub fn edit_toml(path: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
+    let mut document = read_manifest(path)?;
+    edit(&mut document).with_context(|| format!("cannot change {}", path.display()))?;
+    let line_end = if fs_err::read_to_string(path)?.contains("\r\n") { "\r\n" } else { "\n" };
+    let text = document.to_string().replace("\r\n", "\n").replace('\n', line_end);
+    crate::store::write_atomically(&fs_err::canonicalize(path)?, text.as_bytes())
+}
+
+pub fn read_manifest(path: &Path) -> Result<DocumentMut> {
     fs_err::read_to_string(path)?.parse().with_context(|| format!("cannot read {}", path.display()))
 }
 

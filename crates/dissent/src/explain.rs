@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use crate::input::Form;
 use crate::judgement::{Judgement, Kind, Report};
 use crate::outcome::Outcome;
-use crate::signature::last_line;
+
 use crate::value::{Difference, Value};
 
 const BOLD: Style = Style::new().bold();
@@ -52,18 +52,24 @@ fn spaced_hex(input: &[u8], most: usize) -> String {
     printable(Vec::from_iter(input.chunks(1).take(most).map(hex::encode)).join(" "), most)
 }
 
+/// Parsers that echo their input put the cause last.
+fn last_line(text: &str) -> &str {
+    text.trim_end().lines().next_back().unwrap_or_default()
+}
+
 /// An outcome on one line.
-fn brief(outcome: &Outcome, most: usize) -> String {
+pub fn brief(outcome: &Outcome, most: usize) -> String {
     let at = |place: &str| if place.is_empty() { String::new() } else { format!(" at {place}") };
     let text = match outcome {
         Outcome::Value(value) => value.to_string(),
         Outcome::Error(text) if most < SHOWN => format!("rejects: {}", last_line(text)),
         Outcome::Error(text) => format!("rejects: {text}"),
         Outcome::Abstained => "abstains".to_owned(),
+        Outcome::Panic { message, .. } if most < SHOWN => format!("panics: {message}"),
         Outcome::Panic { message, place } => format!("panics{}: {message}", at(place)),
         Outcome::Crash { cause, place, .. } => format!("crashes{}: {cause}", at(place)),
-        Outcome::Timeout => "times out".to_owned(),
-        Outcome::Memory => "runs out of memory".to_owned(),
+        Outcome::Timeout { place } => format!("times out{}", at(place)),
+        Outcome::Memory { place } => format!("runs out of memory{}", at(place)),
     };
     printable(text, most)
 }
@@ -86,7 +92,7 @@ pub fn summary(judgement: &Judgement) -> String {
     let mut groups = judgement.groups();
     if let [first, other] = &groups[..]
         && let (Outcome::Value(a), Outcome::Value(b)) = (&first[0].outcome, &other[0].outcome)
-        && let [difference] = &a.differences(b, 1)[..]
+        && let [difference] = &judgement.differences(a, b, 1)[..]
     {
         let (a, b) = (part(difference.left, EACH), part(difference.right, EACH));
         let place =
@@ -113,11 +119,16 @@ pub fn explain(input: &[u8], form: Form, judgement: &Judgement) -> String {
     if shown != hex && !input.is_empty() && input.len() <= 64 {
         lines.push(format!("  {hex}"));
     }
+    if let Some(repaired) = &judgement.repaired {
+        let rules = printable(judgement.rules.join(", "), SHOWN);
+        lines.push(format!("{BOLD}still differs after its repair{BOLD:#} ({rules})"));
+        lines.push(format!("  {}", printable(repaired, SHOWN)));
+    }
     if let Some(reason) = &judgement.reason {
         lines.push(format!("{BOLD}inconclusive{BOLD:#}: {reason}"));
     }
     let groups = judgement.groups();
-    let abstaining = judgement.reports.iter().filter(|it| it.outcome == Outcome::Abstained);
+    let abstaining = judgement.reports.iter().filter(|it| !it.is_compared());
     let abstaining: Vec<_> = abstaining.collect();
     let width = judgement.reports.iter().map(|it| label(it).chars().count()).max().unwrap_or(0);
     if !judgement.reports.is_empty() {
@@ -126,12 +137,14 @@ pub fn explain(input: &[u8], form: Form, judgement: &Judgement) -> String {
     for (index, group) in groups.iter().chain([&abstaining]).enumerate() {
         for (member, report) in group.iter().enumerate() {
             let style = match index {
-                _ if report.outcome == Outcome::Abstained => Style::new(),
+                _ if !report.is_compared() => Style::new(),
                 0 if report.outcome.fault().is_none() => FIRST,
                 _ => OTHER,
             };
             let outcome = match &report.outcome {
-                Outcome::Value(_) if member > 0 => "the same".to_owned(),
+                Outcome::Value(_) if member > 0 && report.outcome == group[0].outcome => {
+                    "the same".to_owned()
+                }
                 outcome => brief(outcome, SHOWN),
             };
             lines.push(format!("  {style}{:width$}{style:#}  {outcome}", label(report)));
@@ -146,20 +159,38 @@ pub fn explain(input: &[u8], form: Form, judgement: &Judgement) -> String {
         _ => None,
     });
     if let Some(first) = values.next() {
-        values.for_each(|other| lines.extend(difference(&first, &other)));
+        values.for_each(|other| lines.extend(difference(judgement, &first, &other)));
     }
     lines.join("\n")
 }
 
-fn label(report: &Report) -> String {
-    let note = if report.reference { " (reference)" } else { "" };
-    printable(format_args!("{}{note}", report.side), 80)
+/// Two parts for display. Long ones start a little before where they differ.
+fn from_first_difference(left: Option<&Value>, right: Option<&Value>) -> (String, String) {
+    const CONTEXT: usize = 40;
+    let (left, right) = (part(left, usize::MAX), part(right, usize::MAX));
+    let common = left.chars().zip(right.chars()).take_while(|(a, b)| a == b).count();
+    let skip = if common > CONTEXT * 2 { common - CONTEXT } else { 0 };
+    let cut = |text: String| {
+        let rest = String::from_iter(text.chars().skip(skip).take(SHOWN + 1));
+        format!("{}{}", if skip > 0 { "…" } else { "" }, printable(rest, SHOWN))
+    };
+    (cut(left), cut(right))
 }
 
-fn difference(first: &(String, &Value), other: &(String, &Value)) -> Vec<String> {
+fn label(report: &Report) -> String {
+    let note = if report.reference { " (reference)" } else { "" };
+    let excuse = report.excused.as_ref().map_or(String::new(), |rule| format!(" (known: {rule})"));
+    printable(format_args!("{}{note}{excuse}", report.side), 80)
+}
+
+fn difference(
+    judgement: &Judgement,
+    first: &(String, &Value),
+    other: &(String, &Value),
+) -> Vec<String> {
     let key = format!("{FIRST}- {}{FIRST:#}, {OTHER}+ {}{OTHER:#}", first.0, other.0);
     let mut lines = vec![format!("{BOLD}difference{BOLD:#} ({key})")];
-    let differences = first.1.differences(other.1, SHOWN_DIFFERENCES + 1);
+    let differences = judgement.differences(first.1, other.1, SHOWN_DIFFERENCES + 1);
     if differences.is_empty() {
         lines.push("  the values are not equal, but their `Debug` output is".to_owned());
     }
@@ -167,8 +198,9 @@ fn difference(first: &(String, &Value), other: &(String, &Value)) -> Vec<String>
         if !difference.path.is_empty() {
             lines.push(format!("  at {}", path(difference)));
         }
-        lines.push(format!("  {FIRST}- {}{FIRST:#}", part(difference.left, SHOWN)));
-        lines.push(format!("  {OTHER}+ {}{OTHER:#}", part(difference.right, SHOWN)));
+        let (left, right) = from_first_difference(difference.left, difference.right);
+        lines.push(format!("  {FIRST}- {left}{FIRST:#}"));
+        lines.push(format!("  {OTHER}+ {right}{OTHER:#}"));
     }
     if differences.len() > SHOWN_DIFFERENCES {
         lines.push("  and more".to_owned());

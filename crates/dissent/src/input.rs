@@ -23,7 +23,9 @@ pub enum Form {
 /// A kind of input: [`Bytes`], [`Text`] or [`Typed`].
 pub trait Input: 'static {
     /// What a side is given a reference to.
-    type View: ?Sized;
+    type View: ?Sized + Debug;
+    /// What a repair returns.
+    type Owned;
     #[doc(hidden)]
     const FORM: Form;
     /// Replaces the held input, or says why these bytes are not one.
@@ -32,30 +34,34 @@ pub trait Input: 'static {
     /// The input that `decode` just accepted from the same bytes.
     #[doc(hidden)]
     fn view<'a>(&'a self, bytes: &'a [u8]) -> &'a Self::View;
-    /// The held input, where the bytes do not show it.
+    /// Puts a repaired input in place of the held one.
     #[doc(hidden)]
-    fn decoded(&self) -> Option<&dyn Debug> {
-        None
-    }
+    fn replace(&mut self, input: Self::Owned);
     /// Drops the held input now, so that its destructor is not charged to the next one.
     #[doc(hidden)]
     fn release(&mut self) {}
 }
 
 /// Sides get `&[u8]`.
-pub struct Bytes(pub(crate) ());
+pub struct Bytes(pub(crate) Option<Vec<u8>>);
 
 impl Input for Bytes {
     type View = [u8];
+    type Owned = Vec<u8>;
     const FORM: Form = Form::Bytes;
 
     fn decode(&mut self, _: &[u8]) -> Result<(), &'static str> {
+        self.0 = None;
         Ok(())
     }
 
     #[inline]
     fn view<'a>(&'a self, bytes: &'a [u8]) -> &'a [u8] {
-        bytes
+        self.0.as_deref().unwrap_or(bytes)
+    }
+
+    fn replace(&mut self, input: Vec<u8>) {
+        self.0 = Some(input);
     }
 }
 
@@ -64,6 +70,7 @@ pub struct Text(pub(crate) String);
 
 impl Input for Text {
     type View = str;
+    type Owned = String;
     const FORM: Form = Form::Text;
 
     // Out of line, so that it is not compiled into the instrumented oracle crate.
@@ -78,6 +85,10 @@ impl Input for Text {
     fn view<'a>(&'a self, _: &'a [u8]) -> &'a str {
         &self.0
     }
+
+    fn replace(&mut self, input: String) {
+        self.0 = input;
+    }
 }
 
 /// Sides get `&I`, decoded by [`Arbitrary::arbitrary_take_rest`] as cargo-fuzz does.
@@ -85,6 +96,7 @@ pub struct Typed<I>(pub(crate) Option<I>);
 
 impl<I: for<'a> Arbitrary<'a> + Debug + 'static> Input for Typed<I> {
     type View = I;
+    type Owned = I;
     const FORM: Form = Form::Typed;
 
     fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
@@ -97,8 +109,8 @@ impl<I: for<'a> Arbitrary<'a> + Debug + 'static> Input for Typed<I> {
         self.0.as_ref().expect("sides run only after a successful decode")
     }
 
-    fn decoded(&self) -> Option<&dyn Debug> {
-        self.0.as_ref().map(|input| input as &dyn Debug)
+    fn replace(&mut self, input: I) {
+        self.0 = Some(input);
     }
 
     fn release(&mut self) {

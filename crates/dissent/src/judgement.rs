@@ -1,20 +1,18 @@
 //! The sides' outcomes on one input, and what they amount to.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Outcome;
-use crate::value::Value;
-
-/// Stands in for a side's name when building a typed input is what failed.
-pub(crate) const GENERATOR: &str = "(generator)";
+use crate::value::{Difference, Value};
 
 /// What the outcomes on one input amount to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// Every side that answered gave the same answer.
+    /// Every side that answered gave the same answer, or known differences explain the rest.
     Agree,
     /// Two answers differ, or a side panicked or died.
     Disagree,
@@ -67,10 +65,19 @@ pub struct Report {
     pub group: usize,
     /// Whether it is the oracle's reference.
     pub reference: bool,
+    /// The known difference that leaves it out of the comparison.
+    pub excused: Option<String>,
+}
+
+impl Report {
+    /// Whether it counts toward the verdict: it neither abstained nor is excused.
+    pub fn is_compared(&self) -> bool {
+        self.outcome != Outcome::Abstained && self.excused.is_none()
+    }
 }
 
 /// The sides' outcomes on one input, and the verdict.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Judgement {
     /// What the outcomes amount to.
@@ -81,20 +88,30 @@ pub struct Judgement {
     pub decoded: Option<Value>,
     /// Why the verdict is inconclusive.
     pub reason: Option<String>,
+    /// The known differences that applied. If the verdict is to agree, they are why.
+    pub rules: Vec<String>,
+    /// The input after its repairs, if the sides still disagree on it. The reports are then of it.
+    pub repaired: Option<Value>,
+    /// What the oracle's own [`key`](crate::Oracle::key) gave for a mismatch.
+    pub key: Option<String>,
+    /// Pairs of parts, the lesser first, that known differences allow.
+    pub(crate) tolerated: BTreeSet<(Value, Value)>,
 }
 
 impl Judgement {
     /// The kind of finding, if the sides disagree.
     pub fn kind(&self) -> Option<Kind> {
-        let fault = self.reports.iter().filter_map(|report| report.outcome.fault()).max();
+        let faults = self.reports.iter().filter_map(|report| report.outcome.fault());
+        // The first death, because that is all that a worker sees of such an input.
+        let fault = faults.clone().find(|kind| kind.is_fatal()).or(faults.max());
         (self.verdict == Verdict::Disagree).then(|| fault.unwrap_or(Kind::Mismatch))
     }
 
-    /// The sides that did not abstain, grouped by agreement. The reference's group is first,
+    /// The sides that were compared, grouped by agreement. The reference's group is first,
     /// and then the larger before the smaller.
     pub fn groups(&self) -> Vec<Vec<&Report>> {
         let mut groups = vec![Vec::new(); self.reports.len()];
-        for report in self.reports.iter().filter(|report| report.outcome != Outcome::Abstained) {
+        for report in self.reports.iter().filter(|report| report.is_compared()) {
             groups[report.group].push(report);
         }
         groups.retain(|group| !group.is_empty());
@@ -102,6 +119,28 @@ impl Judgement {
             std::cmp::Reverse((group.iter().any(|report| report.reference), group.len()))
         });
         groups
+    }
+
+    /// One value for each group that has one, in the order of the groups.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.groups().into_iter().filter_map(|group| match &group[0].outcome {
+            Outcome::Value(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The first `limit` differences between two of its values that no known difference allows.
+    pub fn differences<'a>(&self, a: &'a Value, b: &'a Value, limit: usize) -> Vec<Difference<'a>> {
+        if self.tolerated.is_empty() {
+            return a.differences(b, limit);
+        }
+        let open = |difference: &Difference| {
+            let pair = difference.left.zip(difference.right);
+            !pair.is_some_and(|(a, b)| {
+                self.tolerated.contains(&(a.min(b).clone(), a.max(b).clone()))
+            })
+        };
+        a.differences(b, usize::MAX).into_iter().filter(open).take(limit).collect()
     }
 
     /// The sides that faulted or, for a mismatch, those that differ from the reference or else
@@ -116,9 +155,7 @@ impl Judgement {
         };
         let blamed = |report: &&Report| match self.kind() {
             None => false,
-            Some(Kind::Mismatch) => {
-                report.outcome != Outcome::Abstained && Some(report.group) != innocent
-            }
+            Some(Kind::Mismatch) => report.is_compared() && Some(report.group) != innocent,
             Some(_) => report.outcome.fault().is_some(),
         };
         self.reports.iter().filter(blamed).map(|report| report.side.as_str()).collect()
@@ -126,8 +163,9 @@ impl Judgement {
 
     /// The judgement when all that is known is one fault.
     pub(crate) fn of_fault(side: &str, outcome: Outcome) -> Self {
-        let report = Report { side: side.to_owned(), outcome, group: 0, reference: false };
-        Self { verdict: Verdict::Disagree, reports: vec![report], decoded: None, reason: None }
+        let report =
+            Report { side: side.to_owned(), outcome, group: 0, reference: false, excused: None };
+        Self { verdict: Verdict::Disagree, reports: vec![report], ..Self::default() }
     }
 
     /// Fills in the outcome of a side that was left out because it kills the process.
@@ -137,6 +175,7 @@ impl Judgement {
             report.outcome = outcome;
             self.verdict = Verdict::Disagree;
             self.reason = None;
+            self.key = None;
         }
     }
 }

@@ -48,6 +48,27 @@ impl Layout {
     pub fn regressions(&self) -> PathBuf {
         self.root.join("regressions").join(&self.name)
     }
+
+    /// The folders of cases beside this oracle's that no file under `oracles/` is named for, as
+    /// happens when an oracle is renamed. No test replays them.
+    pub fn orphans(&self) -> Vec<PathBuf> {
+        let folders =
+            std::fs::read_dir(self.root.join("regressions")).into_iter().flatten().flatten();
+        let mut folders: Vec<PathBuf> =
+            folders.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        let sources = WalkDir::new(self.root.join("oracles")).into_iter();
+        let sources = sources.filter_entry(|entry| entry.file_name() != "target").flatten();
+        for source in sources.filter(|entry| entry.path().extension().is_some_and(|it| it == "rs"))
+        {
+            folders.retain(|folder| {
+                Self::of(source.path()).is_none_or(|it| it.regressions() != *folder)
+            });
+        }
+        let is_toml = |file: &PathBuf| file.extension().is_some_and(|it| it == "toml");
+        folders.retain(|folder| files_under(folder).is_ok_and(|files| files.iter().any(is_toml)));
+        folders.sort();
+        folders
+    }
 }
 
 /// The files at or under a path, sorted, without hidden ones such as `.gitattributes`.

@@ -36,13 +36,16 @@ mod engine;
 mod input;
 mod judge;
 mod judgement;
+mod likeness;
 mod oracle;
 mod outcome;
 mod panic;
 mod process;
+mod rule;
 mod shrink;
 mod side;
 mod signature;
+mod survey;
 mod value;
 
 #[cfg(not(dissent_engine))]
@@ -58,8 +61,9 @@ pub use arbitrary;
 pub use input::{Bytes, Input, Text, Typed};
 pub use judge::Judge;
 pub use judgement::{Judgement, Kind, Report, Verdict};
-pub use oracle::Oracle;
+pub use oracle::{Answers, Oracle};
 pub use outcome::Outcome;
+pub use rule::Tolerance;
 pub use side::{Answer, ok};
 pub use value::{Difference, Item, Shape, Step, Value};
 
@@ -88,17 +92,24 @@ macro_rules! main {
 pub mod internal {
     use std::process::ExitCode;
 
+    pub use crate::engine::Fatal;
     pub use crate::input::{Form, MAX_INPUT};
+    pub use crate::likeness::{Bench, Goal, Relation, symbols};
+    pub use crate::panic::portable_path;
     pub use crate::process::protocol;
+    pub use crate::rule::Rule;
     pub use crate::shrink::shrink;
-    pub use crate::signature::signature;
+    pub use crate::signature::{mask, occurs_in, signature};
+    pub use crate::survey::{Mend, Survey, is_printable};
     #[cfg(not(dissent_engine))]
     pub use crate::{
         case::{Case, Expectation, load_cases},
-        explain::{explain, preview, printable, summary},
+        explain::{brief, explain, preview, printable, summary},
         layout::{Layout, files_if_any, files_under, read_input},
+        process::inquiry::{GoOn, SHORT_TIMEOUT_SHARE},
         process::session::Session,
-        process::worker::{Death, Heard, Launch, Limits, Output, Worker},
+        process::worker::{Death, Heard, Launch, Limits, Locate, Output, Worker},
+        replay::INPUT_FLAG,
     };
 
     /// Where this crate was compiled from, so that `new` can depend on the same source.
@@ -111,6 +122,8 @@ pub mod internal {
             [flag, board] if flag == protocol::WORKER_FLAG => {
                 crate::process::serve::serve(oracle, board.as_ref())
             }
+            #[cfg(not(dissent_engine))]
+            [flag, path] if flag == INPUT_FLAG => crate::replay::judge_here(oracle, path.as_ref()),
             #[cfg(not(dissent_engine))]
             _ => crate::replay::replay(file, manifest_dir),
             #[cfg(dissent_engine)]

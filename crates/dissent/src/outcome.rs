@@ -27,15 +27,21 @@ pub enum Outcome {
     Crash {
         /// How: a stack overflow, a signal or an exit status.
         cause: String,
-        /// The function or line that was running, or empty if unknown.
+        /// The line that was running, or empty if unknown.
         place: String,
         /// The end of what it wrote to standard error.
         output: String,
     },
     /// It did not return within the time limit.
-    Timeout,
+    Timeout {
+        /// The line that was running when it was stopped, or empty if unknown.
+        place: String,
+    },
     /// It went over the memory limit, or an allocation failed.
-    Memory,
+    Memory {
+        /// The line that was running when it was stopped, or empty if unknown.
+        place: String,
+    },
 }
 
 impl Outcome {
@@ -45,8 +51,8 @@ impl Outcome {
             Self::Value(_) | Self::Error(_) | Self::Abstained => None,
             Self::Panic { .. } => Some(Kind::Panic),
             Self::Crash { .. } => Some(Kind::Crash),
-            Self::Timeout => Some(Kind::Timeout),
-            Self::Memory => Some(Kind::Memory),
+            Self::Timeout { .. } => Some(Kind::Timeout),
+            Self::Memory { .. } => Some(Kind::Memory),
         }
     }
 }

@@ -62,7 +62,7 @@ fn describe(payload: Box<dyn std::any::Any + Send>) -> Panic {
 }
 
 /// Drops the part of a dependency's or std's path that differs between machines.
-pub(crate) fn portable_path(path: &str) -> String {
+pub fn portable_path(path: &str) -> String {
     let path = path.replace('\\', "/");
     // Each is followed by one folder that is named after a registry, revision or toolchain.
     let short = ["/registry/src/", "/git/checkouts/", "/rustc/", "/rustlib/src/"]

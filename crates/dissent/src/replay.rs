@@ -11,6 +11,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::case::{Case, Expectation, case_files, load_cases, load_file};
 use crate::explain::{explain, printable};
+use crate::judge::Judge;
 use crate::judgement::{Judgement, Verdict};
 use crate::layout::{Layout, files_if_any, read_input};
 use crate::process::protocol::{Blob, Event, Plan, Request, Sieve};
@@ -21,6 +22,23 @@ use crate::process::worker::{Launch, Limits, Output};
 const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory: 2 << 30 };
 /// How many of a test's failing inputs are explained. The rest are counted.
 const EXPLAINED: usize = 5;
+
+/// With a file after it, judges that one input in the test's own process, as a debugger needs.
+pub const INPUT_FLAG: &str = "--dissent-input";
+
+pub(crate) fn judge_here(oracle: fn() -> Judge, path: &Path) -> ExitCode {
+    let input = match read_input(path) {
+        Ok(input) => input,
+        Err(error) => {
+            eprintln!("error: {error}");
+            return ExitCode::from(2);
+        }
+    };
+    let mut judge = oracle();
+    let judgement = judge.judge(&input);
+    anstream::println!("{}", explain(&input, judge.description.form, &judgement));
+    ExitCode::from(u8::from(judgement.verdict != Verdict::Agree))
+}
 
 pub(crate) fn replay(file: &str, built_in: &str) -> ExitCode {
     let mut arguments = Arguments::from_args();
@@ -58,7 +76,13 @@ impl Replay {
         let output = if arguments.nocapture { Output::Inherit } else { Output::Capture };
         let session = std::env::current_exe()
             .and_then(|program| {
-                Session::start(Launch { program, package: None, limits: LIMITS, output })
+                Session::start(Launch {
+                    program,
+                    package: None,
+                    limits: LIMITS,
+                    output,
+                    locate: None,
+                })
             })
             .map_err(|error| error.to_string())?;
         Ok(Self { layout, session })
@@ -68,6 +92,8 @@ impl Replay {
         let files = case_files(&self.layout.regressions())?;
         let no_corpus = files_if_any(&self.layout.corpus()).is_ok_and(|files| files.is_empty());
         let mutations = self.session.description.mutations;
+        let orphans =
+            Vec::from_iter(self.layout.orphans().iter().map(|folder| self.relative(folder)));
         let shared = Arc::new(Mutex::new(self));
         let trial = |name: String, test: Test| {
             let shared = Arc::clone(&shared);
@@ -91,6 +117,12 @@ impl Replay {
         }
         trials
             .push(trial("corpus".to_owned(), Box::new(Self::corpus)).with_ignored_flag(no_corpus));
+        if !orphans.is_empty() {
+            let orphans = orphans.join(", ");
+            let message =
+                format!("no oracle replays {orphans}: rename it after its oracle, or delete it");
+            trials.push(Trial::test("orphans", move || Err(message.into())));
+        }
         if mutations > 0 {
             trials.push(trial("mutations".to_owned(), Box::new(Self::mutations)));
         }
@@ -118,8 +150,9 @@ impl Replay {
     /// its own test.
     fn case_inputs(&self) -> (HashSet<Vec<u8>>, Vec<Vec<u8>>) {
         let cases = load_cases(&self.layout.regressions()).unwrap_or_default();
-        let (others, known): (Vec<_>, Vec<_>) =
-            cases.into_iter().partition(|case| case.expectation == Expectation::Agreement);
+        let (others, known): (Vec<_>, Vec<_>) = cases
+            .into_iter()
+            .partition(|case| !matches!(case.expectation, Expectation::Known { .. }));
         let input = |case: Case| case.input;
         (known.into_iter().map(input).collect(), others.into_iter().map(input).collect())
     }

@@ -6,15 +6,40 @@ use crate::judgement::{Judgement, Report};
 use crate::outcome::Outcome;
 use crate::value::{Step, Value};
 
-/// Longer messages are told apart by their start.
-const MAX_MESSAGE: usize = 160;
+/// How much of a line, and of a message, is looked at.
+const MAX_MESSAGE: usize = 400;
+const MAX_LINES: usize = 20;
+
+/// Messages are told apart by this many words, and a panic's, which has a place too, by fewer.
+const ERROR_WORDS: usize = 24;
+const PANIC_WORDS: usize = 4;
 
 /// The same text for disagreements that look alike: who faulted and where, or else who agrees
-/// with whom, the masked errors and the field that differs. Empty if the sides do not disagree.
-pub fn signature(judgement: &Judgement) -> String {
+/// with whom, the words of the errors and the field that differs. Empty if the sides do not
+/// disagree. A word that the input holds may be an echo of it, and is left out.
+pub fn signature(judgement: &Judgement, input: &[u8]) -> String {
+    signature_with(judgement, &mut |word| !occurs_in(word, input))
+}
+
+/// Whether the input holds this word, in any case.
+pub fn occurs_in(word: &str, input: &[u8]) -> bool {
+    input.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// The signature with those words of its messages that `keep` accepts.
+pub(crate) fn signature_with(judgement: &Judgement, keep: &mut dyn FnMut(&str) -> bool) -> String {
+    let mut words = |message: &str, most: usize| {
+        let masked = Vec::from_iter(message.lines().take(MAX_LINES).map(mask)).join(" ");
+        let words = masked.split(|c: char| !c.is_alphanumeric());
+        // Short words say little, and are in many inputs by chance.
+        let words = words.filter(|word| word.len() > 2 && word.is_ascii() && keep(word));
+        Vec::from_iter(words.take(most)).join(" ")
+    };
     let Some(kind) = judgement.kind() else { return String::new() };
     // The other sides say nothing about the cause of a fault.
     let faults = judgement.reports.iter().filter(|report| report.outcome.fault() == Some(kind));
+    // A worker sees only the first death.
+    let faults = faults.take(if kind.is_fatal() { 1 } else { usize::MAX });
     let mut groups: Vec<Vec<&Report>> = faults.map(|report| vec![report]).collect();
     if groups.is_empty() {
         groups = judgement.groups();
@@ -24,34 +49,35 @@ pub fn signature(judgement: &Judgement) -> String {
         let names: Vec<&str> = group.iter().map(|report| report.side.as_str()).collect();
         let what = match &group[0].outcome {
             Outcome::Value(value) => match first_value {
-                Some(first) => differing_field(first, value),
+                Some(first) => differing_field(judgement, first, value),
                 None => {
                     first_value = Some(value);
                     "accepts".to_owned()
                 }
             },
-            Outcome::Error(text) => format!("rejects: {}", mask(last_line(text))),
-            // The place alone: a message can echo the input in ways that no mask foresees.
-            Outcome::Panic { place, .. } if !place.is_empty() => format!("panics at {place}"),
-            Outcome::Panic { message, .. } => format!("panics: {}", mask(last_line(message))),
+            Outcome::Error(text) => format!("rejects: {}", words(text, ERROR_WORDS)),
+            Outcome::Panic { message, place } => {
+                // An assertion goes on to print the values.
+                format!(
+                    "panics at {place}: {}",
+                    words(message.split([':', '\n']).next().unwrap_or_default(), PANIC_WORDS)
+                )
+            }
             Outcome::Crash { cause, place, .. } => format!("crashes: {cause} {place}"),
-            Outcome::Timeout => "times out".to_owned(),
-            Outcome::Memory => "runs out of memory".to_owned(),
+            // Where these were stopped is chance.
+            Outcome::Timeout { .. } => "times out".to_owned(),
+            Outcome::Memory { .. } => "runs out of memory".to_owned(),
             Outcome::Abstained => unreachable!("groups hold no abstention"),
         };
         format!("{} {what}", names.join(", "))
     });
-    parts.collect::<Vec<_>>().join("; ")
-}
-
-/// Parsers that echo their input put the cause last.
-pub(crate) fn last_line(text: &str) -> &str {
-    text.trim_end().lines().next_back().unwrap_or_default()
+    let key = judgement.key.iter().map(|key| format!("key {key}"));
+    parts.chain(key).collect::<Vec<_>>().join("; ")
 }
 
 /// The end of the first differing path, and what each value has there.
-fn differing_field(first: &Value, other: &Value) -> String {
-    let differences = first.differences(other, 1);
+fn differing_field(judgement: &Judgement, first: &Value, other: &Value) -> String {
+    let differences = judgement.differences(first, other, 1);
     let Some(difference) = differences.first() else { return "differs invisibly".to_owned() };
     let mut text = format!("differs in {}", difference.within);
     // Only a named field: how deep a value lies and at which index depends on the input.
@@ -59,7 +85,13 @@ fn differing_field(first: &Value, other: &Value) -> String {
         Some(step) => write!(text, "{step}").expect("writing to a string"),
         None => text.push('.'),
     }
-    format!("{text} ({} / {})", symbol(difference.left), symbol(difference.right))
+    match (difference.left, difference.right) {
+        // Two variants of a large enum, such as mnemonics, can pair in thousands of ways.
+        (Some(Value::Word(a)), Some(Value::Word(b))) if ![a, b].contains(&&"true".to_owned()) => {
+            text
+        }
+        (left, right) => format!("{text} ({} / {})", symbol(left), symbol(right)),
+    }
 }
 
 /// A value itself where the program chose it from a fixed set, and otherwise its sort.
@@ -76,7 +108,7 @@ fn symbol(value: Option<&Value>) -> &str {
 }
 
 /// Replaces what a message may have copied from the input: numbers, quotations, lone characters.
-pub(crate) fn mask(message: &str) -> String {
+pub fn mask(message: &str) -> String {
     let mut out = String::new();
     let mut rest = message;
     while let Some(first) = rest.chars().next().filter(|_| out.len() < MAX_MESSAGE) {

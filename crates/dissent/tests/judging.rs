@@ -111,12 +111,23 @@ fn equality_decides_except_that_nan_matches_nan() {
 
 #[test]
 fn signatures_ignore_the_particulars_of_the_input() {
-    let of = |input| signature(&judge(input, None, false));
+    let of = |input| signature(&judge(input, None, false), b"");
     assert_eq!(of("12"), of("73"));
     assert_eq!(of("1!"), of("x!"));
     assert_ne!(of("112"), of("121"));
     assert_ne!(of("1x"), of("x1"));
     assert_eq!(of("11"), "");
+
+    let mut echo = Oracle::text()
+        .side("a", |input| Err::<(), _>(format!("bad key {input}!")))
+        .side("b", |_| ok(()))
+        .build();
+    for input in ["", "x", "some word", "two\nlines", "é€ 12 +'", "it's \"so"] {
+        assert_eq!(
+            signature(&echo.judge(input.as_bytes()), input.as_bytes()),
+            "a rejects: bad key; b accepts"
+        );
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The instrumented build of an oracle, on stable Rust.
 
 mod literals;
+mod places;
 pub mod wrapper;
 
 use std::io::BufReader;
@@ -9,9 +10,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Message};
-use dissent::internal::{Launch, Limits, Output, Session};
+use dissent::internal::{Launch, Limits, Locate, Output, Session};
 
 use crate::exit::broken;
+use crate::store::{Finding, Store};
+use crate::triage::{Ledger, Triage};
 use crate::workspace::{Oracle, Workspace};
 
 /// Given whole on the command line, so that nothing of the user's release profile leaks in.
@@ -34,6 +37,7 @@ pub struct Built {
     package: PathBuf,
     artifacts: Vec<Artifact>,
     workspace_root: PathBuf,
+    locate: Locate,
 }
 
 /// Builds one oracle. Cargo's own progress and messages go to standard error.
@@ -53,12 +57,13 @@ pub fn build(workspace: &Workspace, oracle: &Oracle) -> Result<Built> {
         return Err(broken("the oracle did not build; cargo's message is above"));
     };
     let package = oracle.manifest.parent().expect("a manifest is in a folder").to_owned();
-    Ok(Built {
-        program: program.into(),
-        package,
-        artifacts,
-        workspace_root: workspace.root.clone(),
-    })
+    let library = artifacts.iter().find(|it| it.target.name == "dissent" && it.target.is_lib());
+    let library = library
+        .and_then(|it| it.target.src_path.parent())
+        .context("the oracle does not use dissent")?;
+    let (program, workspace_root) = (PathBuf::from(program), workspace.root.clone());
+    let locate = places::locator(program.clone(), workspace_root.clone(), library.into());
+    Ok(Built { program, package, artifacts, workspace_root, locate })
 }
 
 fn command(workspace: &Workspace, oracle: &Oracle) -> Result<Command> {
@@ -84,7 +89,13 @@ fn command(workspace: &Workspace, oracle: &Oracle) -> Result<Command> {
 impl Built {
     pub fn launch(&self, limits: Limits) -> Launch {
         let (program, package) = (self.program.clone(), Some(self.package.clone()));
-        Launch { program, package, limits, output: Output::Capture }
+        Launch {
+            program,
+            package,
+            limits,
+            output: Output::Capture,
+            locate: Some(self.locate.clone()),
+        }
     }
 
     /// Starts a worker, which proves that the binary is an instrumented oracle that we can talk to.
@@ -94,6 +105,22 @@ impl Built {
             return Err(broken("the build has no coverage counters, so fuzzing it would be blind"));
         }
         Ok(session)
+    }
+
+    /// Starts triage of the stored findings with this build.
+    pub fn triage<'a>(
+        &self,
+        limits: Limits,
+        store: &'a Store,
+        oracle: &Oracle,
+        stored: Vec<Finding>,
+    ) -> Result<Triage<'a>> {
+        let session = self.session(limits)?;
+        // With the timeout, since a hang under one limit may be none under another.
+        let linked = fs_err::metadata(&self.program)?.modified()?;
+        let build = format!("{} {:?}", humantime::format_rfc3339_nanos(linked), limits.timeout);
+        let ledger = Ledger::new(store, oracle, session.description.form, build, stored);
+        Ok(Triage::new(session, ledger))
     }
 
     /// The short string literals of the code under test.

@@ -1,117 +1,287 @@
 //! The thread that triages what the jobs find, while they go on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dissent::internal::protocol::Hits;
 use dissent::internal::signature;
-use dissent::{Judgement, Kind, Outcome};
+use dissent::{Judgement, Kind, Outcome, Verdict};
 
 use super::Shared;
 use crate::interrupt;
-use crate::store::Finding;
-use crate::triage::Triage;
+use crate::report::{Record, RuleHits};
+use crate::store::{Counts, Example, Status};
+use crate::triage::{Effort, Index, Triage};
 
 /// How many seconds of hit counts a kill can cost.
 const SAVE_EVERY: Duration = Duration::from_secs(10);
+/// The share of a run's time in which suspects are examined while the jobs go on. None is in the
+/// first second, when too little is known of which code is usual.
+const SUSPECTS_SHARE: f64 = 0.15;
+const SUSPECTS_DELAY: Duration = Duration::from_secs(1);
+/// The bytes of suspects that wait under one signature.
+const MAX_WAITING: usize = 16 << 20;
+/// The suspects under each closed signature that are left for the next run.
+const MAX_LEFT: usize = 100;
 
 pub enum Notice {
     /// A failing input, which is pending in the store, and what the job saw of it.
-    Failed { input: Vec<u8>, seen: Judgement },
-    /// More hits of signatures that jobs have seen.
-    Hits(Vec<(String, u64)>),
+    Failed {
+        input: Vec<u8>,
+        seen: Box<Judgement>,
+    },
+    /// An input that may have another cause than earlier ones with its signature.
+    Suspect {
+        input: Vec<u8>,
+        signature: String,
+    },
+    Hits(Hits),
+}
+
+#[derive(Default)]
+struct Queue {
+    inputs: Vec<Vec<u8>>,
+    bytes: usize,
+    /// The time given to this signature so far. The one that has had least goes next.
+    spent: Duration,
 }
 
 struct Clerk<'a> {
     shared: &'a Shared<'a>,
     triage: Triage<'a>,
-    /// For each signature that a job saw, its finding's. They differ where it did not reproduce.
-    settled: HashMap<String, String>,
+    /// The finding of each signature that a job saw, where that is not of the same signature or
+    /// confirming it again would cost a process.
+    settled: HashMap<String, Index>,
+    suspects: BTreeMap<String, Queue>,
+    /// How much of the corpus triage has learned from.
+    learned: Option<usize>,
+    rule_hits: Vec<u64>,
     notes: BTreeSet<String>,
 }
 
-/// Runs until the jobs have ended. Returns every finding, and what the user should know besides.
-pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<(Vec<Finding>, Vec<String>)> {
-    let mut session = shared.built.session(shared.options.limits.into())?;
-    session.abandon = interrupt::requested;
+/// Runs until the jobs have ended, and returns the record without its counts.
+pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
     let campaign = shared.campaign;
-    let triage = Triage::new(session, &campaign.store, campaign.oracle, campaign.findings.clone());
-    let mut clerk = Clerk { shared, triage, settled: HashMap::new(), notes: BTreeSet::new() };
-    let served = clerk.serve(inbox);
-    clerk.triage.save_hits()?;
+    let mut triage = shared.built.triage(
+        shared.options.limits.into(),
+        &campaign.store,
+        campaign.oracle,
+        campaign.findings.clone(),
+    )?;
+    triage.session.abandon = interrupt::requested;
+    let rules = triage.session.description.rules.clone();
+    let (settled, suspects, notes) = Default::default();
+    let mut clerk = Clerk {
+        shared,
+        triage,
+        settled,
+        suspects,
+        learned: None,
+        rule_hits: vec![0; rules.len()],
+        notes,
+    };
+    let served = clerk.serve(inbox).and_then(|()| clerk.close());
+    clerk.triage.ledger.save_hits()?;
     match served {
         Err(_) if interrupt::requested() => {
             clerk.notes.insert("triage was interrupted; the next run finishes it".to_owned());
         }
         served => served?,
     }
-    Ok((clerk.triage.findings().cloned().collect(), clerk.notes.into_iter().collect()))
+    let mut record = Record::new(campaign.oracle, Counts::default(), clerk.triage.ledger.to_vec());
+    record.notes = clerk.notes.into_iter().collect();
+    record.rules = RuleHits::list(&rules, &clerk.rule_hits);
+    Ok(record)
 }
 
 impl Clerk<'_> {
-    fn serve(&mut self, inbox: &Receiver<Notice>) -> Result<()> {
-        self.triage.pin(&self.shared.campaign.cases)?;
-        self.triage.recheck()?;
+    fn in_time(&self) -> impl Fn() -> bool + use<> {
         let deadline = self.shared.deadline;
-        let in_time = || Instant::now() < deadline && !interrupt::requested();
-        let mut saved_at = Instant::now();
+        move || Instant::now() < deadline && !interrupt::requested()
+    }
+
+    fn serve(&mut self, inbox: &Receiver<Notice>) -> Result<()> {
+        let (campaign, in_time) = (self.shared.campaign, self.in_time());
+        self.triage.recheck()?;
+        if !campaign.cases.is_empty() {
+            self.learn()?;
+            self.triage.pin(&campaign.cases, &|| !interrupt::requested())?;
+        }
+        for input in campaign.store.pending()? {
+            self.learn()?;
+            self.triage.admit(&input, None, Effort::Screened, &in_time)?;
+            campaign.store.remove_pending(&input)?;
+        }
+        let (mut saved_at, mut ended) = (Instant::now(), false);
         loop {
             self.publish();
-            let busy = self.triage.has_work() && in_time();
-            match inbox.recv_timeout(if busy { Duration::ZERO } else { SAVE_EVERY }) {
-                Ok(Notice::Failed { input, seen }) => self.settle(&input, seen)?,
-                Ok(Notice::Hits(hits)) => {
-                    hits.iter().for_each(|(seen, hits)| self.count(seen, *hits))
-                }
-                Err(_) if busy => self.triage.shrink_next(&in_time)?,
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            let examine = self.suspects_are_due(ended);
+            let busy = in_time() && (self.triage.has_work() || examine);
+            match inbox.recv_timeout(if busy || ended {
+                Duration::ZERO
+            } else {
+                SUSPECTS_DELAY / 10
+            }) {
+                Ok(Notice::Failed { input, seen }) => self.settle(input, &seen)?,
+                Ok(Notice::Suspect { input, signature }) => self.suspect(signature, input),
+                Ok(Notice::Hits(hits)) => self.count(hits)?,
+                Err(RecvTimeoutError::Disconnected) if !ended => ended = true,
+                Err(_) if busy && self.triage.has_work() => self.triage.work(&in_time)?,
+                Err(_) if busy => self.examine_suspect()?,
+                Err(_) if ended => return Ok(()),
+                Err(_) => {}
             }
             if saved_at.elapsed() > SAVE_EVERY {
-                self.triage.save_hits()?;
+                self.triage.ledger.save_hits()?;
                 saved_at = Instant::now();
             }
         }
     }
 
+    /// Tells the other threads what is open, what is waiting and what kills a worker.
     fn publish(&self) {
-        let open = self.triage.findings().filter(|finding| finding.is_open()).count();
-        self.shared.open.store(open, Relaxed);
-        self.shared.backlog.store(self.triage.has_work(), Relaxed);
-    }
-
-    fn count(&mut self, seen: &str, hits: u64) {
-        if let Some(signature) = self.settled.get(seen) {
-            self.triage.count(signature, hits);
-        }
-    }
-
-    fn settle(&mut self, input: &[u8], seen: Judgement) -> Result<()> {
-        let (shared, key) = (self.shared, signature(&seen));
-        if self.settled.contains_key(&key) {
-            self.count(&key, 1);
-            return shared.campaign.store.remove_pending(input);
-        }
-        let finding = match self.triage.admit(input, 1)? {
-            Some(finding) => Some(finding),
-            None => match excuse(&seen) {
-                Some(note) => {
-                    self.notes.insert(note.to_owned());
-                    None
-                }
-                None => Some(self.triage.admit_flaky(input, seen)?),
-            },
+        let (shared, findings) = (self.shared, &self.triage.ledger);
+        shared.open.store(findings.iter().filter(|finding| finding.is_open()).count(), Relaxed);
+        shared.backlog.store(self.triage.has_work() || self.waiting().next().is_some(), Relaxed);
+        let deadly = findings.iter().filter(|it| it.kind.is_fatal() && it.status != Status::Fixed);
+        shared.pool().avoid = deadly.clone().filter_map(|it| it.insight.fatal.clone()).collect();
+        let hangs = |side: &String| {
+            deadly.clone().any(|it| it.kind == Kind::Timeout && it.sides.contains(side))
         };
-        if let Some(finding) = finding {
-            self.settled.insert(key, finding.signature.clone());
-            if finding.is_open() {
-                shared.first_finding.get_or_init(|| shared.start.elapsed());
-                shared.stop.fetch_or(shared.options.stop_at_first, Relaxed);
+        let sides = self.triage.session.description.sides.iter().enumerate();
+        shared
+            .hanging
+            .store(sides.map(|(index, side)| u64::from(hangs(side)) << index).sum(), Relaxed);
+    }
+
+    fn learn(&mut self) -> Result<()> {
+        if self.learned.is_none() {
+            self.triage.learn(&self.shared.campaign.seeds.own)?;
+        }
+        let inputs = self.shared.pool().lessons(&mut self.learned);
+        self.triage.learn(&inputs)
+    }
+
+    fn note_hit(&self, index: Index) {
+        if self.triage.ledger[index].is_open() {
+            self.shared.first_finding.get_or_init(|| self.shared.start.elapsed());
+            self.shared.stop.fetch_or(self.shared.options.stop_at_first, Relaxed);
+        }
+    }
+
+    fn settle(&mut self, input: Vec<u8>, seen: &Judgement) -> Result<()> {
+        let (key, kind) = (signature(seen, &input), seen.kind());
+        let peers = self.triage.ledger.live(&key);
+        let same_fault = peers.first().filter(|_| kind.is_some_and(Kind::is_fatal));
+        if let Some(&index) = self.settled.get(&key).or(same_fault) {
+            self.triage.ledger.count(index, 1);
+            self.note_hit(index);
+        } else if !peers.is_empty() && kind == Some(Kind::Mismatch) {
+            peers.into_iter().for_each(|peer| self.note_hit(peer));
+            self.suspect(key, input.clone());
+        } else {
+            let excuse = excuse(seen);
+            let seen = Some(seen).filter(|_| excuse.is_none());
+            match self.triage.admit(&input, seen, Effort::Screened, &self.in_time())? {
+                Some(index) => {
+                    self.note_hit(index);
+                    if self.triage.ledger[index].signature != key {
+                        self.settled.insert(key, index);
+                    }
+                }
+                None => self.notes.extend(excuse.map(str::to_owned)),
             }
         }
-        shared.campaign.store.remove_pending(input)
+        self.shared.campaign.store.remove_pending(&input)
+    }
+
+    fn count(&mut self, hits: Hits) -> Result<()> {
+        self.rule_hits.iter_mut().zip(hits.rules).for_each(|(total, hits)| *total += hits);
+        for (signature, sample, hits) in hits.signatures {
+            match (self.settled.get(&signature), &self.triage.ledger.live(&signature)[..]) {
+                (Some(&index), _) | (None, &[index]) => self.triage.ledger.count(index, hits),
+                _ => {
+                    let judgement = self.triage.session.glance(&sample, 0)?;
+                    self.triage.attribute(
+                        &signature,
+                        Example { input: sample.into_vec(), judgement },
+                        hits,
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn suspect(&mut self, signature: String, input: Vec<u8>) {
+        let queue = self.suspects.entry(signature).or_default();
+        if queue.bytes < MAX_WAITING {
+            queue.bytes += input.len() + size_of::<Vec<u8>>();
+            queue.inputs.push(input);
+        }
+    }
+
+    fn waiting(&self) -> impl Iterator<Item = (&String, &Queue)> {
+        self.suspects.iter().filter(|(_, queue)| !queue.inputs.is_empty())
+    }
+
+    fn suspects_are_due(&self, jobs_have_ended: bool) -> bool {
+        let spent: Duration = self.suspects.values().map(|queue| queue.spent).sum();
+        let allowed =
+            self.shared.start.elapsed().saturating_sub(SUSPECTS_DELAY).mul_f64(SUSPECTS_SHARE);
+        let answered =
+            self.shared.options.stop_at_first && self.shared.first_finding.get().is_some();
+        !answered && (jobs_have_ended || spent < allowed) && self.waiting().next().is_some()
+    }
+
+    fn is_closed(&self, signature: &str) -> bool {
+        let ledger = &self.triage.ledger;
+        let peers = ledger.live(signature);
+        !peers.iter().chain(self.settled.get(signature)).any(|&peer| ledger[peer].is_open())
+    }
+
+    /// Takes the signature with the strongest claim: one that looks closed could hide a new bug.
+    fn examine_suspect(&mut self) -> Result<()> {
+        let next = self
+            .waiting()
+            .min_by_key(|(signature, queue)| (!self.is_closed(signature), queue.spent));
+        let Some(signature) = next.map(|(signature, _)| signature.clone()) else { return Ok(()) };
+        let start = Instant::now();
+        self.learn()?;
+        let queue = self.suspects.get_mut(&signature).expect("it is waiting");
+        let shortest = (0..queue.inputs.len()).min_by_key(|&at| queue.inputs[at].len());
+        let input = queue.inputs.swap_remove(shortest.expect("it is waiting"));
+        queue.bytes -= input.len() + size_of::<Vec<u8>>();
+        if let Some(index) = self.triage.admit(&input, None, Effort::Screened, &self.in_time())? {
+            self.note_hit(index);
+        }
+        self.suspects.entry(signature).or_default().spent += start.elapsed();
+        Ok(())
+    }
+
+    /// Saves what there was no time for, and completes the findings.
+    fn close(&mut self) -> Result<()> {
+        self.triage.admit_strays(&|| false)?;
+        // Under an open finding the rest can wait: a later run meets them again.
+        let closed = self.waiting().filter(|(signature, _)| self.is_closed(signature));
+        let left: Vec<_> =
+            closed.flat_map(|(_, queue)| queue.inputs.iter().take(MAX_LEFT)).collect();
+        left.iter().try_for_each(|input| self.shared.campaign.store.add_pending(input))?;
+        if let count @ 1.. = left.len() {
+            self.notes.insert(format!(
+                "there was no time to compare {count} failing input(s) with the known findings that \
+                 they resemble; the next run starts with them"
+            ));
+        }
+        if self.triage.ledger.iter().any(|it| {
+            it.example.judgement.verdict == Verdict::Disagree && it.insight.lines.is_none()
+        }) {
+            self.learn()?;
+        }
+        self.triage.finish()
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dissent::internal::protocol::{Event, Plan, Request};
-use dissent::internal::{Death, Heard, Worker};
+use dissent::internal::{Death, Fatal, Heard, Worker};
 
 use super::Shared;
 use super::clerk::Notice;
@@ -26,7 +26,15 @@ pub fn run(shared: &Shared, index: usize, mut plan: Plan, notices: &Sender<Notic
         worker.counts().cursor.store(first_opening, Relaxed);
         let place = shared.pool().brief(&mut plan);
         worker.send(&Request::Fuzz(plan.clone()));
-        let mut job = Job { shared, index, notices, worker, place, counted: [0; 2] };
+        let mut job = Job {
+            shared,
+            index,
+            notices,
+            worker,
+            place,
+            avoid: plan.avoid.clone(),
+            counted: [0; 2],
+        };
         let death = job.supervise();
         job.publish_counts();
         let Some(death) = death? else { break };
@@ -36,7 +44,7 @@ pub fn run(shared: &Shared, index: usize, mut plan: Plan, notices: &Sender<Notic
         shared.compared.fetch_add(1, Relaxed);
         shared.restarts.fetch_add(1, Relaxed);
         let seen = death.judgement(&description);
-        job.notify(Notice::Failed { input: death.input, seen });
+        job.notify(Notice::Failed { input: death.input, seen: seen.into() });
         // The same seed would walk into the same input again.
         plan.seed = fastrand::Rng::with_seed(plan.seed).u64(..);
         plan.opening = Some((job.worker.counts().cursor.load(Relaxed), stride));
@@ -52,6 +60,8 @@ struct Job<'a> {
     worker: Worker,
     /// How far into the pool the worker has been told.
     place: usize,
+    /// What it has been told to avoid.
+    avoid: Vec<Fatal>,
     /// The worker's compared and inconclusive inputs that are in the run's totals already.
     counted: [u64; 2],
 }
@@ -71,7 +81,10 @@ impl Job<'_> {
                 }
                 Heard::Event(Event::Found { input, judgement }) => {
                     self.shared.campaign.store.add_pending(&input)?;
-                    self.notify(Notice::Failed { input: input.into_vec(), seen: judgement });
+                    self.notify(Notice::Failed { input: input.into_vec(), seen: judgement.into() });
+                }
+                Heard::Event(Event::Another { input, signature }) => {
+                    self.notify(Notice::Suspect { input: input.into_vec(), signature });
                 }
                 Heard::Event(Event::Hits(hits)) => self.notify(Notice::Hits(hits)),
                 Heard::Event(_) | Heard::Quiet => {}
@@ -89,16 +102,27 @@ impl Job<'_> {
                     reported_at = now;
                 }
                 None if now - shared_at > SHARE_EVERY => {
-                    let news = self.shared.pool().news(self.index, &mut self.place);
-                    if !news.is_empty() {
-                        self.worker.send(&Request::Share(news));
-                    }
+                    self.share();
                     self.publish_counts();
                     shared_at = now;
                 }
                 None => {}
             }
         }
+    }
+
+    /// Tells the worker what the rest of the run has learned.
+    fn share(&mut self) {
+        let pool = self.shared.pool();
+        let news = pool.news(self.index, &mut self.place);
+        if !news.is_empty() {
+            self.worker.send(&Request::Share(news));
+        }
+        if pool.avoid != self.avoid {
+            self.avoid.clone_from(&pool.avoid);
+            self.worker.send(&Request::Avoid(pool.avoid.clone()));
+        }
+        self.worker.hanging = self.shared.hanging.load(Relaxed);
     }
 
     fn notify(&self, notice: Notice) {

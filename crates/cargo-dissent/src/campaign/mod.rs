@@ -51,7 +51,9 @@ struct Shared<'a> {
     edges: AtomicU64,
     restarts: AtomicU64,
     open: AtomicUsize,
-    /// Whether findings are waiting to be shrunk.
+    /// The sides that are known to hang, one bit each.
+    hanging: AtomicU64,
+    /// Whether triage has work waiting.
     backlog: AtomicBool,
     first_finding: OnceLock<Duration>,
 }
@@ -93,6 +95,7 @@ impl Campaign<'_> {
             edges: AtomicU64::new(0),
             restarts: AtomicU64::new(0),
             open: AtomicUsize::new(0),
+            hanging: AtomicU64::new(0),
             backlog: AtomicBool::new(false),
             first_finding: OnceLock::new(),
         };
@@ -115,15 +118,14 @@ impl Campaign<'_> {
         });
         drop(progress);
         let corpus = shared.pool().finish(&self.store).map_err(broken);
-        let ((findings, notes), (), corpus) = (triaged?, fuzzed?, corpus?);
+        let (mut record, (), corpus) = (triaged?, fuzzed?, corpus?);
 
         let counts = Counts {
             compared: shared.compared.load(Relaxed),
             inconclusive: shared.inconclusive.load(Relaxed),
         };
         self.store.set_last_run(counts).map_err(broken)?;
-        let mut record = Record::new(self.oracle, counts, findings);
-        record.notes = notes;
+        record.counts = counts;
         record.fuzzed = Some(Fuzzed {
             seconds: start.elapsed().as_secs_f64(),
             first_finding_seconds: shared.first_finding.get().map(Duration::as_secs_f64),
@@ -140,7 +142,7 @@ impl Campaign<'_> {
     fn plan(&self, literals: Vec<Vec<u8>>, options: &Run) -> Plan {
         // A case that is known to kill the worker would do so at every start.
         let cases = self.cases.iter().filter(|case| match &case.expectation {
-            Expectation::Agreement => true,
+            Expectation::Agreement | Expectation::Rule(_) => true,
             Expectation::Known { outcomes, .. } => !outcomes.values().any(|it| it.is_fatal()),
         });
         let seeds = self.seeds.own.iter().chain(cases.map(|case| &case.input));
@@ -158,7 +160,7 @@ impl Campaign<'_> {
 
 /// Shows progress, saves the corpus and keeps the time, until `done`.
 fn watch(shared: &Shared, progress: &mut Progress, done: impl Fn() -> bool) -> Result<()> {
-    // Fuzzing ends this much early if findings are still waiting to be shrunk.
+    // Fuzzing ends this much early if triage is behind.
     let reserve = ((shared.deadline - shared.start) / 20).min(Duration::from_secs(5));
     let mut checkpoint = Instant::now();
     while !done() {

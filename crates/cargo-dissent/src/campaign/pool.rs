@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use dissent::internal::Fatal;
 use dissent::internal::protocol::{Blob, Plan};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -22,6 +23,8 @@ pub struct Pool {
     index: HashMap<u128, usize>,
     /// Hashes of inputs that killed a worker, which no worker is given again.
     fatal: HashSet<u128>,
+    /// Parts of inputs that are known to kill a worker.
+    pub avoid: Vec<Fatal>,
 }
 
 struct Kept {
@@ -35,8 +38,8 @@ struct Kept {
 impl Pool {
     pub fn new(snapshot: Snapshot, saved: Vec<Vec<u8>>) -> Self {
         let Snapshot { inputs: stored, packs } = snapshot;
-        let (index, fatal) = Default::default();
-        Self { stored, saved, packs, kept: Vec::new(), checkpointed: 0, index, fatal }
+        let (index, fatal, avoid) = Default::default();
+        Self { stored, saved, packs, kept: Vec::new(), checkpointed: 0, index, fatal, avoid }
     }
 
     pub fn add(&mut self, job: usize, input: Vec<u8>, replaces: Option<Blob>) {
@@ -66,8 +69,17 @@ impl Pool {
         let safe = |input: &[u8]| !self.fatal.contains(&xxh3_128(input));
         let all = self.saved.iter().chain(&self.stored).chain(self.live(0));
         plan.corpus = all.filter(|input| safe(input)).cloned().map(Blob::from).collect();
+        plan.avoid.clone_from(&self.avoid);
         plan.seeds.retain(|seed| safe(seed));
         self.kept.len()
+    }
+
+    /// The inputs that triage has not learned from yet. `learned` is moved on.
+    pub fn lessons(&self, learned: &mut Option<usize>) -> Vec<Vec<u8>> {
+        let from = learned.replace(self.kept.len());
+        let old = self.saved.iter().chain(&self.stored).filter(|_| from.is_none());
+        let inputs = old.chain(self.live(from.unwrap_or(0)));
+        inputs.filter(|input| !self.fatal.contains(&xxh3_128(input))).cloned().collect()
     }
 
     /// What other jobs have found since `place`, which is moved on.

@@ -1,29 +1,30 @@
 //! `check`: judges files, then groups and shrinks as `run` does.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use dissent::internal::protocol::Sieve;
-use dissent::internal::{Limits, read_input, signature};
+use dissent::internal::{Case, Limits, read_input};
 use dissent::{Judgement, Verdict};
 
 use crate::build::build;
 use crate::exit::broken;
-use crate::report::{Checked, Listing, Record, Reporter};
-use crate::seeds;
+use crate::report::{Checked, Listing, Record, Reporter, RuleHits};
+use crate::seeds::{self, Seeds};
 use crate::store::{Counts, Store};
-use crate::triage::Triage;
+use crate::triage::{Effort, Triage};
 use crate::workspace::Workspace;
 
 /// Files are read about this many bytes at a time, each counted as at least a page.
 const BATCH_BYTES: usize = 16 << 20;
+/// This many of the smallest failing files are each shrunk. Of the rest, only unusual ones are.
+const FULLY_EXAMINED: usize = 1000;
 
-/// The files that disagree in one way.
-struct Group {
-    files: Vec<(usize, PathBuf)>,
-    smallest: Vec<u8>,
-    judgement: Judgement,
+struct Failure {
+    path: PathBuf,
+    len: usize,
+    seen: Judgement,
 }
 
 pub fn check(
@@ -35,72 +36,80 @@ pub fn check(
 ) -> Result<()> {
     let oracle = workspace.oracle(name)?;
     let (files, cases) = (seeds::named_files(paths)?, seeds::cases(&oracle.layout)?);
-    let store = Store::of(workspace, oracle);
+    let (store, seeds) = (Store::of(workspace, oracle), Seeds::load(&oracle.layout)?);
     let findings = store.findings()?;
-    let mut triage =
-        Triage::new(build(workspace, oracle)?.session(limits)?, &store, oracle, findings);
+    let earlier: HashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
+    let mut triage = build(workspace, oracle)?.triage(limits, &store, oracle, findings)?;
 
-    let (mut checked, mut groups) = (Checked::default(), BTreeMap::<String, Group>::new());
+    let rules = triage.session.description.rules.clone();
+    let (mut checked, mut failures, mut rule_hits) =
+        (Checked::default(), Vec::new(), vec![0; rules.len()]);
     let mut rest = &files[..];
     while !rest.is_empty() {
-        let (mut inputs, mut bytes) = (Vec::new(), 0);
-        while inputs.len() < rest.len() && bytes < BATCH_BYTES {
-            let input = read_input(&rest[inputs.len()])?;
-            bytes += input.len().max(4096);
-            inputs.push(input);
-        }
+        let inputs = read_batch(rest)?;
         let swept = triage.session.sweep(&inputs, Sieve::Off, |index, swept| {
-            let (path, input) = (&rest[index], &inputs[index]);
+            swept.rules.iter().for_each(|&rule| rule_hits[rule] += 1);
             let Some(judgement) = swept.judgement else { return };
-            if judgement.verdict == Verdict::Inconclusive {
-                return checked
-                    .inconclusive
-                    .push((path.clone(), judgement.reason.unwrap_or_default()));
-            }
-            let first = || Group {
-                files: Vec::new(),
-                smallest: input.clone(),
-                judgement: judgement.clone(),
-            };
-            let group = groups.entry(signature(&judgement)).or_insert_with(first);
-            group.files.push((input.len(), path.clone()));
-            if input.len() < group.smallest.len() {
-                (group.smallest, group.judgement) = (input.clone(), judgement);
+            let (path, len) = (rest[index].clone(), inputs[index].len());
+            match judgement.verdict {
+                Verdict::Disagree => failures.push(Failure { path, len, seen: judgement }),
+                _ => checked.inconclusive.push((path, judgement.reason.unwrap_or_default())),
             }
         });
         swept.map_err(broken)?;
         rest = &rest[inputs.len()..];
     }
-    settle(&mut triage, &cases, groups, &mut checked).map_err(broken)?;
+    if !failures.is_empty() {
+        let failing: HashSet<&PathBuf> = failures.iter().map(|failure| &failure.path).collect();
+        let passing: Vec<PathBuf> =
+            files.iter().filter(|file| !failing.contains(file)).cloned().collect();
+        let saved = seeds.saved.into_iter().map(|(_, input)| input).collect();
+        let corpus = [seeds.own, saved, store.corpus()?.inputs, read_batch(&passing)?].concat();
+        settle(&mut triage, &corpus, &cases, failures, &mut checked).map_err(broken)?;
+    }
 
     let inconclusive = checked.inconclusive.len() as u64;
     let counts = Counts { compared: files.len() as u64 - inconclusive, inconclusive };
-    let met = triage.findings().filter(|finding| checked.files.contains_key(&finding.id));
+    // Shrinking can meet a new failure that no file has.
+    let met = triage.ledger.iter().filter(|it| {
+        checked.files.contains_key(&it.id) || it.is_open() && !earlier.contains(&it.id)
+    });
     let mut record = Record::new(oracle, counts, met.cloned().collect());
-    record.checked = Some(checked);
+    (record.checked, record.rules) = (Some(checked), RuleHits::list(&rules, &rule_hits));
     reporter.record(&record, Listing::Brief);
     Ok(())
 }
 
+/// Reads as many files from the start as fit in a batch.
+fn read_batch(files: &[PathBuf]) -> Result<Vec<Vec<u8>>> {
+    let (mut inputs, mut bytes) = (Vec::new(), 0);
+    while inputs.len() < files.len() && bytes < BATCH_BYTES {
+        let input = read_input(&files[inputs.len()])?;
+        bytes += input.len().max(4096);
+        inputs.push(input);
+    }
+    Ok(inputs)
+}
+
 fn settle(
     triage: &mut Triage,
-    cases: &[dissent::internal::Case],
-    groups: BTreeMap<String, Group>,
+    corpus: &[Vec<u8>],
+    cases: &[Case],
+    mut failures: Vec<Failure>,
     checked: &mut Checked,
 ) -> Result<()> {
-    if !groups.is_empty() {
-        triage.pin(cases)?;
-    }
-    for mut group in groups.into_values() {
-        let id = match triage.admit(&group.smallest, group.files.len() as u64)? {
-            Some(finding) => finding.id.clone(),
-            None => triage.admit_flaky(&group.smallest, group.judgement)?.id.clone(),
-        };
-        group.files.sort();
-        checked.files.entry(id).or_default().extend(group.files.into_iter().map(|(_, path)| path));
+    triage.learn(corpus)?;
+    triage.recheck()?;
+    triage.pin(cases, &|| true)?;
+    failures.sort_by_key(|failure| failure.len);
+    for (position, Failure { path, seen, .. }) in failures.into_iter().enumerate() {
+        let effort = if position < FULLY_EXAMINED { Effort::Full } else { Effort::Screened };
+        if let Some(index) = triage.admit(&read_input(&path)?, Some(&seen), effort, &|| true)? {
+            checked.files.entry(triage.ledger[index].id.clone()).or_default().push(path);
+        }
     }
     while triage.has_work() {
-        triage.shrink_next(&|| true)?;
+        triage.work(&|| true)?;
     }
-    triage.save_hits()
+    triage.finish()
 }

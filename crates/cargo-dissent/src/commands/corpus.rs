@@ -160,7 +160,9 @@ fn sift<'a>(
         let swept = session.sweep(&inputs, sieve, |index, swept| {
             // Imported inputs may not have been triaged yet, so each way to disagree keeps one.
             let disagreement = swept.judgement.filter(|_| sieve == Sieve::Features);
-            if disagreement.is_some_and(|it| signatures.insert(signature(&it))) || swept.novel {
+            if disagreement.is_some_and(|it| signatures.insert(signature(&it, inputs[index])))
+                || swept.novel
+            {
                 kept.push(inputs[index]);
             }
         });

@@ -1,85 +1,163 @@
 //! `keep`: writes a finding as a named case.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail, ensure};
-use dissent::Verdict;
-use dissent::internal::{Case, Expectation, signature, summary};
+use dissent::internal::{Case, Expectation, Session, mask, signature, summary, symbols};
+use dissent::{Kind, Outcome, Verdict};
 
 use crate::build::build;
 use crate::cli::Keep;
 use crate::exit::broken;
 use crate::report::{BOLD, Reporter, shown};
-use crate::store::{Status, Store, write_atomically};
-use crate::workspace::Workspace;
+use crate::store::{Finding, Status, Store, write_atomically};
+use crate::workspace::{Oracle, Workspace};
 
 pub fn keep(workspace: &Workspace, options: &Keep, reporter: &mut Reporter) -> Result<()> {
-    let name = options.case.strip_suffix(".toml").unwrap_or(&options.case);
-    super::check_name(name, "_-.")?;
-    ensure!(
-        options.known.as_ref().is_none_or(|it| !it.trim().is_empty()),
-        "--known needs a reason"
-    );
     let (oracle, mut finding) = Store::find(workspace, &options.id)?;
-    let path = oracle.layout.regressions().join(format!("{name}.toml"));
-    if path.symlink_metadata().is_ok() && !options.force {
-        bail!("{} exists: choose another name, or replace it with --force", shown(&path));
-    }
-
-    // The case must hold for the code as it is now, which may not be what was fuzzed.
+    let request = Request::new(oracle, &options.case, options.known.as_deref(), options.force)?;
     let mut session = build(workspace, oracle)?.session(options.limits.into())?;
-    let judgement = session.judge(&finding.input).map_err(broken)?;
-    if let (Some(then), now) = (&finding.judgement.decoded, &judgement.decoded) {
-        ensure!(
-            now.as_ref().is_none_or(|now| now == then),
-            "the input type has changed, and the finding's bytes no longer decode to {then}\n\
-             `cargo dissent run {}` looks for it again",
-            oracle.label
-        );
-    }
-    let (expectation, effect) = match (&options.known, judgement.verdict) {
-        (_, Verdict::Inconclusive) => {
-            bail!("the finding's input is now inconclusive, so it would test nothing")
-        }
-        (None, Verdict::Agree) => (Expectation::Agreement, "passes: the sides agree now"),
-        (None, Verdict::Disagree) => (Expectation::Agreement, "fails until the sides agree"),
-        (Some(_), Verdict::Agree) => {
-            bail!("the sides agree on this input now: keep it without --known")
-        }
-        (Some(reason), Verdict::Disagree) => {
-            (Expectation::known(reason.clone(), &judgement), "passes until an outcome changes")
-        }
-    };
-    let case = Case {
-        name: name.to_owned(),
-        path,
-        description: options
-            .known
-            .is_none()
-            .then(|| format!("Found as: {}", summary(&finding.judgement))),
-        input: finding.input.clone(),
-        decoded: judgement.decoded.clone(),
-        expectation,
-    };
-    write_atomically(&case.path, case.to_toml(session.description.form).as_bytes())?;
-    finding.status = match options.known {
-        _ if signature(&judgement) != finding.signature => Status::Fixed,
-        Some(_) => Status::Known(case.name.clone()),
-        None if finding.status == Status::Known(case.name.clone()) => Status::Open,
-        None => finding.status,
-    };
-    Store::of(workspace, oracle).save(&mut finding, 0)?;
-
-    let package = if workspace.packages.len() > 1 {
-        format!(" -p {}", oracle.package)
-    } else {
-        String::new()
-    };
-    let features = oracle.required_features.iter().chain(&workspace.flags.features);
-    let features: String = features.map(|feature| format!(" -F '{feature}'")).collect();
-    reporter.say(format_args!("Wrote {}, a test that {effect}.", shown(&case.path)));
+    request.write(&mut session, &Store::of(workspace, oracle), &mut finding, reporter)?;
     reporter.say(format_args!(
-        "{BOLD}Next{BOLD:#}  cargo test{package}{features} --test {} {name}",
-        oracle.target
+        "{BOLD}Next{BOLD:#}  {} {}",
+        workspace.test_command(oracle),
+        request.name
     ));
-    reporter.field("path", case.path.to_string_lossy());
+    reporter.field("path", request.path.to_string_lossy());
     Ok(())
+}
+
+/// A case that may be written.
+pub struct Request {
+    name: String,
+    pub path: PathBuf,
+    known: Option<String>,
+}
+
+impl Request {
+    pub fn new(oracle: &Oracle, name: &str, known: Option<&str>, force: bool) -> Result<Self> {
+        let name = name.strip_suffix(".toml").unwrap_or(name);
+        super::check_name(name, "_-.")?;
+        ensure!(
+            known.is_none_or(|reason| !reason.trim().is_empty()),
+            "a known case needs a reason"
+        );
+        let path = oracle.layout.regressions().join(format!("{name}.toml"));
+        if path.symlink_metadata().is_ok() && !force {
+            bail!(
+                "{} exists: choose another name, or replace it with `keep --force`",
+                shown(&path)
+            );
+        }
+        Ok(Self { name: name.to_owned(), path, known: known.map(str::to_owned) })
+    }
+
+    /// Writes the case as it holds for today's code, which may not be what was fuzzed.
+    pub fn write(
+        &self,
+        session: &mut Session,
+        store: &Store,
+        finding: &mut Finding,
+        reporter: &Reporter,
+    ) -> Result<()> {
+        let (example, flaky) = (&finding.example, finding.kind == Kind::Flaky);
+        ensure!(!flaky || self.known.is_none(), "a flaky finding has no one outcome to pin");
+        let judgement = session.judge(&example.input).map_err(broken)?;
+        if let (Some(then), Some(now)) = (&example.judgement.decoded, &judgement.decoded) {
+            ensure!(
+                now == then,
+                "the input type has changed, and the finding's bytes no longer decode to {then}\nfuzz for it again"
+            );
+        }
+        let (expectation, effect) = match (&self.known, judgement.verdict, judgement.rules.first())
+        {
+            (_, Verdict::Inconclusive, _) => {
+                bail!("the finding's input is now inconclusive, so it would test nothing")
+            }
+            (None, ..) if flaky => {
+                (Expectation::Agreement, "fails whenever the sides disagree on it")
+            }
+            (None, Verdict::Agree, None) => (Expectation::Agreement, "passes: the sides agree now"),
+            (None, Verdict::Agree, Some(rule)) => {
+                (Expectation::Rule(rule.clone()), "passes while a known difference explains it")
+            }
+            (None, Verdict::Disagree, _) => (Expectation::Agreement, "fails until the sides agree"),
+            (Some(_), Verdict::Agree, _) => {
+                bail!("the sides agree on this input now: keep it without --known")
+            }
+            (Some(reason), Verdict::Disagree, _) => {
+                (Expectation::known(reason.clone(), &judgement), "passes until an outcome changes")
+            }
+        };
+        let case = Case {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            description: self
+                .known
+                .is_none()
+                .then(|| format!("Found as: {}", summary(&example.judgement))),
+            input: example.input.clone(),
+            decoded: judgement.decoded.clone(),
+            expectation,
+        };
+        write_atomically(&case.path, case.to_toml(session.description.form).as_bytes())?;
+        let pinned = Status::Known(case.name);
+        match self.known {
+            _ if flaky => {}
+            _ if judgement.verdict == Verdict::Agree => finding.status = Status::Fixed,
+            Some(_) => {
+                (finding.status, finding.signature) = (pinned, signature(&judgement, &case.input))
+            }
+            None if finding.status == pinned => finding.status = Status::Open,
+            None => {}
+        }
+        store.save(finding, 0)?;
+        reporter.say(format_args!("Wrote {}, a test that {effect}.", shown(&case.path)));
+        Ok(())
+    }
+}
+
+/// A name that says what happens, such as `json_rejects_unexpected_end` or `movd_vs_movq`.
+pub fn suggested_name(finding: &Finding) -> String {
+    const MOST_WORDS: usize = 7;
+    let judgement = &finding.example.judgement;
+    let last_line = |text: &str| mask(text.trim_end().lines().next_back().unwrap_or_default());
+    let odd = judgement
+        .reports
+        .iter()
+        .filter(|it| it.is_compared() && !matches!(it.outcome, Outcome::Value(_)));
+    let odd = odd.min_by_key(|report| report.outcome.fault().is_none());
+    let symbols = symbols(judgement);
+    let words = match odd.map(|report| (&report.side, &report.outcome)) {
+        _ if finding.kind == Kind::Flaky => format!("{} flaky", finding.sides.join(" ")),
+        Some((side, Outcome::Error(text))) => {
+            format!(
+                "{side} rejects {}",
+                symbols.first().cloned().unwrap_or_else(|| last_line(text).replace("error:", ""))
+            )
+        }
+        Some((side, Outcome::Panic { message, .. })) => {
+            format!("{side} panics {}", last_line(message))
+        }
+        Some((side, Outcome::Crash { cause, .. })) => format!("{side} {}", mask(cause)),
+        Some((side, _)) => format!("{side} {}", finding.kind),
+        None if symbols.len() > 1 => symbols[..2].join(" vs "),
+        None => format!(
+            "{} differs",
+            finding
+                .signature
+                .rsplit("differs in")
+                .next()
+                .unwrap_or_default()
+                .split('(')
+                .next()
+                .unwrap_or_default()
+        ),
+    };
+    let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut words: Vec<&str> = words.take_while(|word| *word != "at").take(MOST_WORDS).collect();
+    if words.len() < 2 {
+        words.insert(0, "value");
+    }
+    words.join("_").to_lowercase()
 }

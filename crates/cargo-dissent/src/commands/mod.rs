@@ -7,17 +7,27 @@ mod findings;
 mod keep;
 mod list;
 mod new;
+mod review;
 mod run;
 mod show;
+mod update;
 
 use anyhow::{Result, ensure};
 
 use crate::cli::{Cli, Command};
-use crate::report::Reporter;
+use crate::report::{Reporter, shown};
 use crate::workspace::Workspace;
 
 pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
     let workspace = &Workspace::load(&cli.cargo)?;
+    if matches!(cli.command, Command::List | Command::Run(_) | Command::Findings { .. }) {
+        for folder in workspace.orphans() {
+            reporter.warn(&format!(
+                "no oracle uses {}: rename it after its oracle, or delete it",
+                shown(&folder)
+            ));
+        }
+    }
     match &cli.command {
         Command::New { name, library } => new::new(workspace, name, library.as_deref(), reporter),
         Command::List => list::list(workspace, reporter),
@@ -31,6 +41,8 @@ pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
         }
         Command::Show { id } => show::show(workspace, id, reporter),
         Command::Keep(options) => keep::keep(workspace, options, reporter),
+        Command::Review(options) => review::review(workspace, options, reporter),
+        Command::Update(options) => update::update(workspace, options, reporter),
         Command::Corpus(command) => corpus::corpus(workspace, command, reporter),
     }
 }

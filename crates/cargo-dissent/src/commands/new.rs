@@ -9,7 +9,7 @@ use toml_edit::{ArrayOfTables, InlineTable, Item, Table, value};
 
 use crate::report::{BOLD, Reporter, shown};
 use crate::store::write_atomically;
-use crate::workspace::{Workspace, read_manifest};
+use crate::workspace::{Workspace, edit_toml, read_manifest};
 
 const TEMPLATE: &str = include_str!("new/template.rs.txt");
 
@@ -28,36 +28,34 @@ pub fn new(
     let taken = package.targets.iter().any(|target| target.is_test() && target.name == name);
     ensure!(!taken, "{} has a test named `{name}` already", package.name);
 
-    let mut manifest = read_manifest(manifest_path)?;
     let existing = package.dependencies.iter().find(|dependency| dependency.name == "dissent");
-    if existing.is_none() {
-        let source = match library {
-            Some(library) => given_source(library)?,
-            None => workspace_source(workspace)?.map_or_else(own_source, Ok)?,
-        };
-        let table = manifest.entry("dev-dependencies").or_insert(toml_edit::table());
-        table
-            .as_table_like_mut()
-            .context("`dev-dependencies` is not a table")?
-            .insert("dissent", value(source));
-    }
-    let tests = manifest.remove("test").unwrap_or(ArrayOfTables::new().into());
-    let mut tests = tests.into_array_of_tables().ok().context("`test` is not a list of tables")?;
-    tests.push(Table::from_iter([
-        ("name", value(name)),
-        ("path", value(&relative)),
-        ("harness", value(false)),
-    ]));
-    manifest.insert("test", Item::ArrayOfTables(tests));
-
+    let dependency = match (existing, library) {
+        (Some(_), _) => None,
+        (None, Some(library)) => Some(given_source(library)?),
+        (None, None) => Some(workspace_source(workspace)?.map_or_else(own_source, Ok)?),
+    };
     let alias = existing.and_then(|it| it.rename.as_deref()).unwrap_or("dissent").replace('-', "_");
     let source = TEMPLATE.replace("NAME", name).replace("dissent::", &format!("{alias}::"));
     write_atomically(&file, source.as_bytes())?;
-    // toml_edit writes LF alone, and a changed line end on every line would bury the real change.
-    let crlf = fs_err::read_to_string(manifest_path)?.contains("\r\n");
-    let text =
-        manifest.to_string().replace("\r\n", "\n").replace('\n', if crlf { "\r\n" } else { "\n" });
-    write_atomically(&fs_err::canonicalize(manifest_path)?, text.as_bytes())?;
+    edit_toml(manifest_path, |manifest| {
+        if let Some(dependency) = dependency {
+            let table = manifest.entry("dev-dependencies").or_insert(toml_edit::table());
+            table
+                .as_table_like_mut()
+                .context("`dev-dependencies` is not a table")?
+                .insert("dissent", value(dependency));
+        }
+        let tests = manifest.remove("test").unwrap_or(ArrayOfTables::new().into());
+        let mut tests =
+            tests.into_array_of_tables().ok().context("`test` is not a list of tables")?;
+        tests.push(Table::from_iter([
+            ("name", value(name)),
+            ("path", value(&relative)),
+            ("harness", value(false)),
+        ]));
+        manifest.insert("test", Item::ArrayOfTables(tests));
+        Ok(())
+    })?;
     crate::seeds::protect_line_ends(&Layout::of(&file).expect("it is under `oracles/`"))?;
 
     reporter.say(format_args!("Wrote {} and added it to {}.", shown(&file), shown(manifest_path)));

@@ -1,49 +1,34 @@
 //! `show`: one finding explained, from the store. It builds nothing.
 
 use anyhow::Result;
-use dissent::Kind;
-use dissent::internal::{explain, printable};
 use serde_json::json;
 
-use crate::report::{BOLD, Reporter, finding_json, grouped, status};
+use crate::report::{BOLD, Reporter, detail, finding_in_full};
 use crate::store::{Status, Store};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, quoted};
 
 pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<()> {
     let (oracle, finding) = Store::find(workspace, id)?;
-    let (hits, plural) = (grouped(finding.hits), if finding.hits == 1 { "" } else { "s" });
-    let (label, state, kind) = (&oracle.label, status(&finding), finding.kind);
-    reporter.say(format_args!(
-        "{BOLD}{}{BOLD:#}: {state} {kind} of {label}, {hits} hit{plural}",
-        finding.id
-    ));
-    match &finding.status {
-        Status::Known(case) => {
-            reporter.say(format_args!("The case {} pins it.", printable(case, 200)))
-        }
-        Status::Fixed => reporter.say("It no longer reproduces. This is what it did."),
-        Status::Open if kind == Kind::Flaky => {
-            reporter.say("This happened once while fuzzing, but not on the same input alone.");
-        }
-        Status::Open if !finding.shrunk => reporter.say("The next run goes on shrinking it."),
-        Status::Open => {}
-    }
-    reporter.say(format_args!("\n{}\n", explain(&finding.input, finding.form, &finding.judgement)));
+    let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
+    let debug = format!(
+        "{} --config \"target.'cfg(all())'.runner='rust-gdb --args'\" -- {} {}",
+        workspace.test_command(oracle),
+        dissent::internal::INPUT_FLAG,
+        quoted(&file.to_string_lossy()),
+    );
+    reporter.say(detail::finding(&oracle.label, &finding));
+    reporter.say(format_args!("{BOLD}under a debugger{BOLD:#}\n  {debug}"));
     if !matches!(finding.status, Status::Known(_)) {
-        let keep = format!("cargo dissent keep {id} CASE");
+        let keep = format!("cargo dissent keep {id} {}", super::keep::suggested_name(&finding));
         reporter.say(format_args!(
-            "{BOLD}Next{BOLD:#}  {keep}                 a test that the sides agree"
+            "\n{BOLD}Next{BOLD:#}  {keep}                 (red until the sides agree)"
         ));
         if finding.is_open() {
-            reporter.say(format_args!(
-                "      {keep} --known REASON  a test that they go on differing like this"
-            ));
+            reporter.say(format_args!("  or  {keep} --known REASON  (green until they change)"));
         }
     }
-    let mut entry = finding_json(&finding);
-    entry["original"] = hex::encode(&finding.original).into();
-    entry["decoded"] = json!(finding.judgement.decoded);
-    entry["outcomes"] = json!(finding.judgement.reports);
+    let mut entry = finding_in_full(&finding);
+    entry["debug_command"] = debug.into();
     reporter.oracle(
         json!({"name": oracle.layout.name, "package": oracle.package, "findings": [entry]}),
     );

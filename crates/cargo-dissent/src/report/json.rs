@@ -17,10 +17,23 @@ pub fn finding(finding: &Finding) -> Value {
         "status": table::status(finding),
         "case": case,
         "hits": finding.hits,
-        "input": hex::encode(&finding.input),
-        "sides": finding.judgement.blamed(),
-        "summary": dissent::internal::summary(&finding.judgement),
+        "input": hex::encode(&finding.example.input),
+        "sides": finding.sides,
+        "variants": Vec::from_iter(finding.variants.iter().map(|it| hex::encode(&it.input))),
+        "summary": table::what_happens(finding),
     })
+}
+
+pub fn finding_in_full(it: &Finding) -> Value {
+    let mut entry = finding(it);
+    entry["original"] = hex::encode(&it.original).into();
+    entry["decoded"] = json!(it.example.judgement.decoded);
+    entry["outcomes"] = json!(it.example.judgement.reports);
+    entry["nearest"] =
+        json!(it.insight.nearest.as_ref().map(|nearest| hex::encode(&nearest.input)));
+    entry["pattern"] = json!(super::detail::pattern(it));
+    entry["lines"] = json!(it.insight.lines.as_deref().unwrap_or_default());
+    entry
 }
 
 pub fn record(record: &Record) -> Value {
@@ -38,7 +51,7 @@ pub fn record(record: &Record) -> Value {
     oracle["compared"] = json!(record.counts.compared);
     oracle["inconclusive"] = json!(record.counts.inconclusive);
     oracle["findings"] = record.findings.iter().map(with_files).collect();
-    oracle["warnings"] = json!(record.notes);
+    oracle["rules"] = json!(record.rules);
     if let Some(checked) = &record.checked {
         let files = checked.inconclusive.iter();
         let files = files.map(|(path, why)| json!({"path": path.to_string_lossy(), "reason": why}));

@@ -1,5 +1,6 @@
 //! Everything that a command prints. Commands hand over records, which become text or JSON.
 
+pub mod detail;
 mod json;
 mod progress;
 mod table;
@@ -11,8 +12,8 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use dissent::internal::printable;
-pub use json::finding as finding_json;
+use dissent::internal::{Rule, printable};
+pub use json::{finding as finding_json, finding_in_full};
 pub use progress::Progress;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -30,11 +31,31 @@ pub struct Record {
     pub package: String,
     pub label: String,
     pub counts: Counts,
-    /// Open ones first, then the gravest, then the smallest.
+    /// Open ones first, and among them the most distinct.
     pub findings: Vec<Finding>,
+    pub rules: Vec<RuleHits>,
     pub notes: Vec<String>,
     pub fuzzed: Option<Fuzzed>,
     pub checked: Option<Checked>,
+}
+
+/// How often a known difference applied.
+#[derive(Serialize)]
+pub struct RuleHits {
+    pub name: String,
+    pub reason: String,
+    pub hits: u64,
+}
+
+impl RuleHits {
+    pub fn list(rules: &[Rule], hits: &[u64]) -> Vec<Self> {
+        let one = |(rule, &hits): (&Rule, &u64)| Self {
+            name: rule.name.clone(),
+            reason: rule.reason.clone(),
+            hits,
+        };
+        rules.iter().zip(hits).map(one).collect()
+    }
 }
 
 #[derive(Serialize)]
@@ -60,8 +81,26 @@ pub struct Checked {
 impl Record {
     pub fn new(oracle: &Oracle, counts: Counts, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_cached_key(|it| {
-            (!it.is_open(), std::cmp::Reverse(it.kind), it.input.len(), it.id.clone())
+            (std::cmp::Reverse(it.kind), it.example.input.len(), it.id.clone())
         });
+        // Every signature's first finding comes before any one's second.
+        let mut turns = std::collections::HashMap::<String, usize>::new();
+        let mut ranked: Vec<_> = (findings.into_iter())
+            .map(|it| {
+                (
+                    (
+                        !it.is_open(),
+                        *turns
+                            .entry(it.signature.clone())
+                            .and_modify(|turn| *turn += 1)
+                            .or_default(),
+                    ),
+                    it,
+                )
+            })
+            .collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        let findings = ranked.into_iter().map(|(_, finding)| finding).collect();
         let (name, package) = (oracle.layout.name.clone(), oracle.package.clone());
         let label = oracle.label.clone();
         Self {
@@ -70,6 +109,7 @@ impl Record {
             label,
             counts,
             findings,
+            rules: Vec::new(),
             notes: Vec::new(),
             fuzzed: None,
             checked: None,
@@ -91,6 +131,7 @@ pub struct Reporter {
     oracles: Vec<Value>,
     fields: Map<String, Value>,
     errors: Vec<String>,
+    warnings: Vec<String>,
     exit: Exit,
     /// The first open finding that was listed.
     next: Option<String>,
@@ -98,8 +139,12 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(json: bool) -> Self {
-        let (oracles, fields, errors) = Default::default();
-        Self { json, oracles, fields, errors, exit: Exit::Clean, next: None }
+        let (oracles, fields, errors, warnings) = Default::default();
+        Self { json, oracles, fields, errors, warnings, exit: Exit::Clean, next: None }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     /// Prints a line of the result, unless that is to be JSON.
@@ -133,8 +178,12 @@ impl Reporter {
         } else {
             print(table::record(record, listing));
         }
-        for note in &record.notes {
-            say_aside("warning", AnsiColor::Yellow, &format!("{}: {note}", record.label));
+        let stale = record.rules.iter().filter(|rule| rule.hits == 0 && record.fuzzed.is_some());
+        let stale = stale.map(|rule| {
+            format!("the known difference `{}` explained nothing: is it stale?", rule.name)
+        });
+        for note in record.notes.iter().cloned().chain(stale) {
+            self.warn(&format!("{}: {note}", record.label));
         }
         let judged = record.fuzzed.is_some() || record.checked.is_some();
         if judged && record.counts.compared == 0 {
@@ -144,6 +193,11 @@ impl Reporter {
             };
             self.error(&broken(format!("{}: nothing was compared: {why}", record.label)));
         }
+    }
+
+    pub fn warn(&mut self, message: &str) {
+        say_aside("warning", AnsiColor::Yellow, message);
+        self.warnings.push(message.to_owned());
     }
 
     /// Reports that one oracle failed, where the command goes on with the others.
@@ -166,11 +220,12 @@ impl Reporter {
             self.error(&error);
         }
         if let Some(id) = &self.next {
-            self.say(format_args!("{BOLD}Next{BOLD:#}  cargo dissent show {id}"));
+            self.say(format_args!(
+                "{BOLD}Next{BOLD:#}  cargo dissent show {id}, or cargo dissent review"
+            ));
         }
         if self.json {
-            let mut document =
-                json!({"format": 1, "oracles": self.oracles, "exit_code": self.exit as u8});
+            let mut document = json!({"format": 1, "oracles": self.oracles, "warnings": self.warnings, "exit_code": self.exit as u8});
             if !self.errors.is_empty() {
                 document["error"] = self.errors.join("\n").into();
             }

@@ -1,6 +1,6 @@
 //! Records as text: a line of totals and a table of findings.
 
-use dissent::internal::{preview, summary};
+use dissent::internal::{preview, printable, summary};
 
 use super::{BOLD, Listing, Record, shown};
 use crate::store::{Finding, Status};
@@ -23,6 +23,15 @@ pub fn status(finding: &Finding) -> &'static str {
     }
 }
 
+pub fn what_happens(finding: &Finding) -> String {
+    match finding.again {
+        Some(_) => {
+            printable(format_args!("{} varies on the same input", finding.sides.join(", ")), 200)
+        }
+        None => summary(&finding.example.judgement),
+    }
+}
+
 /// A number with its thousands separated.
 pub fn grouped(number: impl TryInto<u64>) -> String {
     indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
@@ -36,6 +45,13 @@ pub fn record(record: &Record, listing: Listing) -> String {
         if let Some(more @ 1..) = checked.inconclusive.len().checked_sub(NAMED_FILES) {
             lines.push(format!("  and {more} more; --json lists them all"));
         }
+    }
+    let rules = record.rules.iter().filter(|rule| rule.hits > 0);
+    let rules = Vec::from_iter(
+        rules.map(|rule| format!("{} {}", printable(&rule.name, 80), grouped(rule.hits))),
+    );
+    if !rules.is_empty() {
+        lines.push(format!("  known differences: {}", rules.join("; ")));
     }
     let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
     let listed: Vec<&Finding> = listed.collect();
@@ -89,8 +105,8 @@ fn table(record: &Record, findings: &[&Finding], listing: Listing) -> Vec<String
             short_id(finding).to_owned(),
             format!("{state}{}", finding.kind),
             grouped(files(finding).map_or(finding.hits, |files| files.len() as u64)),
-            preview(&finding.input, finding.form, &finding.judgement, INPUT_WIDTH),
-            summary(&finding.judgement),
+            preview(&finding.example.input, finding.form, &finding.example.judgement, INPUT_WIDTH),
+            what_happens(finding),
         ]
     };
     let count = if record.checked.is_some() { "files" } else { "hits" };

@@ -1,35 +1,67 @@
 //! A finding, and its file `findings/ID.json`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use dissent::internal::{Form, files_if_any};
+use dissent::internal::{Fatal, Form, Goal, Mend, files_if_any, mask, signature, summary};
 use dissent::{Judgement, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, read_json, write_json};
+use super::{Store, read_json, write_atomically, write_json};
 use crate::workspace::{Oracle, Workspace};
 
+/// Variants beyond this many are only counted, and so are those longer than this.
+const MAX_VARIANTS: usize = 16;
+const MAX_VARIANT_LEN: usize = 4096;
+
 /// One cause of disagreement, as nearly as we can tell.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
     /// What all its inputs have in common.
     pub signature: String,
     pub kind: Kind,
+    pub sides: Vec<String>,
     pub status: Status,
     pub hits: u64,
     pub form: Form,
-    /// The smallest reproducer.
-    #[serde(with = "hex")]
-    pub input: Vec<u8>,
+    /// The reproducer, as judged the last time that it reproduced.
+    pub example: Example,
+    /// For a flaky finding, what the same input gave another time.
+    pub again: Option<Judgement>,
     /// Whether shrinking ran to its end.
     pub shrunk: bool,
     /// The first reproducer, as it was found.
     #[serde(with = "hex")]
     pub original: Vec<u8>,
-    /// Of `input`, from the last time that it reproduced.
+    /// Other shrunk inputs that seem to have the same cause.
+    pub variants: Vec<Example>,
+    pub insight: Insight,
+    /// The build that last judged it.
+    pub build: String,
+    /// Counts writes, so that a run can tell when another has written.
+    revision: u64,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    #[serde(with = "hex")]
+    pub input: Vec<u8>,
     pub judgement: Judgement,
+}
+
+/// What experiments on the reproducer have shown.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Insight {
+    /// The closest input on which the sides agree.
+    pub nearest: Option<Example>,
+    /// The offsets of bytes that can be anything.
+    pub wild: Vec<usize>,
+    pub mends: BTreeSet<Mend>,
+    /// The lines that set it apart. `None` until they are looked up for this build.
+    pub lines: Option<Vec<String>>,
+    pub fatal: Option<Fatal>,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +74,64 @@ pub enum Status {
     Fixed,
 }
 
+impl Example {
+    pub fn signature(&self) -> String {
+        signature(&self.judgement, &self.input)
+    }
+
+    pub fn goal(&self) -> Goal {
+        Goal::new(&self.judgement, &self.input)
+    }
+}
+
 impl Finding {
+    pub fn new(id: String, signature: String, form: Form, build: String, example: Example) -> Self {
+        Self {
+            id,
+            signature,
+            kind: example.judgement.kind().expect("a finding is of a disagreement"),
+            sides: example.judgement.blamed().into_iter().map(str::to_owned).collect(),
+            status: Status::Open,
+            hits: 0,
+            form,
+            original: example.input.clone(),
+            example,
+            again: None,
+            shrunk: false,
+            variants: Vec::new(),
+            insight: Insight::default(),
+            build,
+            revision: 0,
+        }
+    }
+
+    /// Whether this is one of its inputs.
+    pub fn holds(&self, input: &[u8]) -> bool {
+        self.original == input
+            || self.variants.iter().chain([&self.example]).any(|it| it.input == input)
+    }
+
+    /// Takes another reproducer, which is yet to be shrunk.
+    pub fn adopt(&mut self, example: Example) {
+        self.variants.retain(|variant| variant.input != example.input);
+        (self.example, self.shrunk, self.insight) = (example, false, Insight::default());
+    }
+
+    /// Lists a variant. When the list is full, those that read like another give way first.
+    pub fn add_variant(&mut self, variant: Example) {
+        if self.holds(&variant.input) || variant.input.len() > MAX_VARIANT_LEN {
+            return;
+        }
+        self.variants.push(variant);
+        self.variants.sort_by_key(|variant| variant.input.len());
+        let mut seen = BTreeSet::from([mask(&summary(&self.example.judgement))]);
+        let (mut distinct, repeats): (Vec<_>, Vec<_>) =
+            self.variants.drain(..).partition(|it| seen.insert(mask(&summary(&it.judgement))));
+        distinct.extend(repeats);
+        distinct.truncate(MAX_VARIANTS);
+        self.variants = distinct;
+    }
+
     pub fn is_open(&self) -> bool {
         self.status == Status::Open
     }
@@ -59,17 +148,34 @@ impl Store {
         self.finding_files()?.iter().map(|file| read_json(file)).collect()
     }
 
-    /// Writes a finding with `new_hits` more hits than the stored one, which another run may have
-    /// counted up meanwhile.
+    /// Writes a finding with `new_hits` more hits. What another run has stored meanwhile is kept.
     pub fn save(&self, finding: &mut Finding, new_hits: u64) -> Result<()> {
         let _lock = self.lock()?;
         let path = self.dir.join("findings").join(&finding.id).with_extension("json");
         if path.exists() {
             let stored: Finding = read_json(&path)?;
-            (finding.hits, finding.original) = (stored.hits, stored.original);
+            if stored.revision != finding.revision {
+                stored
+                    .variants
+                    .into_iter()
+                    .chain([stored.example])
+                    .for_each(|it| finding.add_variant(it));
+                (finding.hits, finding.original, finding.revision) =
+                    (stored.hits, stored.original, stored.revision);
+                if matches!(stored.status, Status::Known(_)) {
+                    finding.status = stored.status;
+                }
+            }
         }
-        finding.hits = finding.hits.saturating_add(new_hits);
+        (finding.hits, finding.revision) =
+            (finding.hits.saturating_add(new_hits), finding.revision + 1);
         write_json(&path, finding)
+    }
+
+    /// Writes a finding's reproducer as a raw file, and returns its path.
+    pub fn write_reproducer(&self, finding: &Finding) -> Result<PathBuf> {
+        let path = self.dir.join("reproducers").join(&finding.id);
+        write_atomically(&path, &finding.example.input).map(|()| path)
     }
 
     /// The one finding in the workspace whose id starts with `prefix`.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use dissent::internal::{files_if_any, read_input};
-pub use finding::{Finding, Status};
+pub use finding::{Example, Finding, Insight, Status};
 pub use pack::Snapshot;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

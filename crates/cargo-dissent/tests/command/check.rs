@@ -27,9 +27,11 @@ fn a_file_that_kills_the_worker_costs_only_its_own_result() {
     {
         project.write(&format!("in/{name}"), content);
     }
-    let oracle = project.dissent("check NAME in --json").exits(1).oracle();
+    let oracle =
+        project.dissent("check NAME in --timeout 500ms --memory 100MiB --json").exits(1).oracle();
     let mut rows: Vec<_> =
         findings(&oracle).iter().map(|it| (input(it), it["files"].clone())).collect();
+    rows.retain(|row| row.1 != json!([]));
     rows.sort_by_key(|row| row.0.clone());
     let expected = [("a", "in/5"), ("d", "in/4"), ("s", "in/2")];
     assert_eq!(rows, expected.map(|(input, file)| (input.into(), json!([file]))));

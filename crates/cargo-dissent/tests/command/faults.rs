@@ -1,6 +1,6 @@
 //! Sides that panic, die, hang, print or leave processes behind.
 
-use crate::project::{Project, findings, input};
+use crate::project::{Project, findings, id_with, input};
 
 pub const PLANTED: &str = r#"use std::hint::black_box;
 fn recurse(depth: u64) -> u64 { black_box(recurse(black_box(depth + 1))) + 1 }
@@ -46,7 +46,18 @@ fn every_fault_is_one_finding_of_its_kind_and_side() {
         "s crash [first]",
     ];
     assert_eq!(rows, expected);
-    project.dissent("findings").says("stack overflow").says("exit with status 0").says("planted");
+    for (byte, place) in [
+        (b's', ":2: stack overflow"),
+        (b'p', ":5:23: planted"),
+        (b'e', ":7: exit with status 0"),
+        (b'a', ":13: abort"),
+        (b'l', ":14"),
+        (b'm', ":15"),
+    ] {
+        project
+            .dissent(&format!("show {}", id_with(&oracle, byte)))
+            .says(&format!("at oracles/planted.rs{place}"));
+    }
 }
 
 #[test]
@@ -77,4 +88,57 @@ fn what_sides_print_read_and_start_stays_inside_the_worker() {
     project.dissent("run --runs 100 --jobs 1").exits(0).never_says("NOISE");
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", project.read("grandchild")));
     assert!(stat.as_ref().map_or(true, |stat| stat.contains(") Z ")), "{stat:?}");
+}
+
+#[test]
+fn a_deep_mismatch_is_found_behind_shallow_deaths_and_a_long_crash_is_shrunk() {
+    let oracle = r#"dissent::main!(dissent::Oracle::bytes()
+        .side("a", |input| {
+            if input.windows(4).any(|it| it == b"segv") { unsafe { std::ptr::without_provenance_mut::<u8>(1).write_volatile(0) } }
+            if input.starts_with(b"!") { std::process::abort() }
+            dissent::ok(input.starts_with(b"deep") && input.ends_with(b"down") && input.len() == 12)
+        })
+        .side("b", |_| dissent::ok(false)));"#;
+    let project = Project::new("behind", oracle);
+    project.write("corpus/NAME/seed", "a long input with segv somewhere in it");
+    let oracle = project.fuzz(300_000, 1);
+    let rows: Vec<_> = findings(&oracle).iter().map(|it| input(it)[0]).collect();
+    assert_eq!(rows, b"!sd", "{oracle:#}");
+    assert_eq!(input(&findings(&oracle)[1]), b"segv");
+    assert!(oracle["restarts"].as_u64().unwrap() < 200, "{oracle:#}");
+    project.dissent("findings").says("oracles/behind.rs:3: segmentation fault");
+}
+
+#[test]
+fn a_side_that_disagrees_with_itself_is_flaky() {
+    let oracle = r#"dissent::main!({
+        let mut calls = 0_u32;
+        dissent::Oracle::bytes()
+            .side("steady", |_| dissent::ok(0))
+            .side("coin", |input| dissent::ok(u64::from(input == [1]) & std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)))
+            .side("counter", move |_| { calls += 1; if calls == 5000 { Err("tired") } else { Ok(0) } })
+    });"#;
+    let project = Project::new("flaky", oracle);
+    let oracle = project.fuzz(100_000, 1);
+    let mut rows: Vec<_> =
+        findings(&oracle).iter().map(|it| format!("{} {}", it["kind"], it["sides"])).collect();
+    rows.sort();
+    assert_eq!(rows, [r#""flaky" ["coin"]"#, r#""flaky" ["counter"]"#]);
+}
+
+#[test]
+fn a_death_in_the_generator_is_blamed_on_it() {
+    let oracle = r#"use dissent::arbitrary::{Arbitrary, Result, Unstructured};
+    #[derive(Debug)]
+    struct Input;
+    impl Arbitrary<'_> for Input {
+        fn arbitrary(u: &mut Unstructured) -> Result<Self> {
+            match u.arbitrary::<u8>()? { 1 => std::process::abort(), 2 => panic!("no"), _ => Ok(Input) }
+        }
+    }
+    dissent::main!(dissent::Oracle::typed::<Input>().side("a", |_| dissent::ok(())));"#;
+    let oracle = Project::new("generator", oracle).fuzz(300, 1);
+    let rows: Vec<_> =
+        findings(&oracle).iter().map(|it| format!("{} {}", it["kind"], it["sides"])).collect();
+    assert_eq!(rows, [r#""crash" ["(generator)"]"#, r#""panic" ["(generator)"]"#]);
 }

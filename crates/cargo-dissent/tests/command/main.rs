@@ -3,9 +3,13 @@
 mod bad_input;
 mod check;
 mod corpus;
+mod durability;
 mod engine;
 mod faults;
+mod grouping;
+mod known;
 mod new;
 mod project;
 mod replay;
+mod review;
 mod run;

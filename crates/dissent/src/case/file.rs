@@ -24,6 +24,7 @@ struct Table {
     text: Option<String>,
     hex: Option<Spanned<String>>,
     decoded: Option<Value>,
+    rule: Option<String>,
     known: Option<String>,
     outcomes: Option<BTreeMap<String, Recorded>>,
     #[serde(default)]
@@ -33,9 +34,13 @@ struct Table {
 /// The case files in an oracle's regressions folder, each with the name that its cases start with.
 pub(crate) fn case_files(dir: &Path) -> Result<Vec<(String, PathBuf)>, String> {
     let files = files_if_any(dir).map_err(|error| error.to_string())?;
-    let is_toml =
-        |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-    let named = files.into_iter().filter(is_toml).map(|path| {
+
+    // Notes and editors' backups. Any other file was meant as a case, and fails as a bad one.
+    let is_case = |path: &PathBuf| {
+        path.extension().is_none_or(|it| it != "md")
+            && !path.as_os_str().as_encoded_bytes().ends_with(b"~")
+    };
+    let named = files.into_iter().filter(is_case).map(|path| {
         let stem = path.strip_prefix(dir).unwrap_or(&path).with_extension("");
         let parts: Vec<_> = stem.iter().map(|part| part.to_string_lossy()).collect();
         (parts.join("::"), path)
@@ -55,6 +60,9 @@ pub fn load_cases(dir: &Path) -> Result<Vec<Case>, String> {
 pub(crate) fn load_file(name: &str, path: &Path) -> Result<Vec<Case>, String> {
     let bytes = read_input(path).map_err(|error| error.to_string())?;
     let cases = match String::from_utf8(bytes) {
+        _ if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) => {
+            Err("a case's file ends in `.toml`; raw inputs belong in `corpus/`".to_owned())
+        }
         // A checkout's line ends must not change a multi-line `text`.
         Ok(text) => parse(name, path, &text.replace("\r\n", "\n")),
         Err(error) => Err(format!("it is not UTF-8, as TOML must be: {error}")),
@@ -90,7 +98,7 @@ fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
         }
         return Ok(vec![top.into_case(name.to_owned(), path, &line)?]);
     }
-    let own = [&top.name, &top.text, &top.known].into_iter().any(Option::is_some);
+    let own = [&top.name, &top.text, &top.known, &top.rule].into_iter().any(Option::is_some);
     if own || top.hex.is_some() || top.decoded.is_some() || top.outcomes.is_some() {
         return Err(
             "beside `[[case]]`, the top level can have only `format` and `description`".into()
@@ -130,9 +138,12 @@ impl Table {
             .map_err(|error| format!("`hex` at line {}: {error}", line(digits.span().start)))?,
             _ => return Err("it needs its input as exactly one of `text` and `hex`".to_owned()),
         };
-        let expectation = match (self.known, self.outcomes) {
-            (None, None) => Expectation::Agreement,
-            (Some(reason), Some(outcomes)) => Expectation::Known { reason, outcomes },
+        let expectation = match (self.known, self.outcomes, self.rule) {
+            (None, None, rule) => rule.map_or(Expectation::Agreement, Expectation::Rule),
+            (Some(reason), Some(outcomes), None) => Expectation::Known { reason, outcomes },
+            (Some(_), Some(_), Some(_)) => {
+                return Err("it cannot have both `known` and `rule`".to_owned());
+            }
             _ => return Err("`known` and `outcomes` go together".to_owned()),
         };
         let Self { description, decoded, .. } = self;
@@ -161,6 +172,9 @@ impl Case {
             }
         });
         lines.extend(self.decoded.iter().map(|it| format!("decoded = {}", quote(&it.to_string()))));
+        if let Expectation::Rule(rule) = &self.expectation {
+            lines.push(format!("rule = {}", quote(rule)));
+        }
         if let Expectation::Known { reason, outcomes } = &self.expectation {
             lines.push(format!("known = {}\n\n[outcomes]", quote(reason)));
             for (side, outcome) in outcomes {

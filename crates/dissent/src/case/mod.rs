@@ -28,6 +28,8 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expectation {
     Agreement,
+    /// The oracle's known difference with this name explains the input.
+    Rule(String),
     /// The sides disagree exactly like this, by name of side.
     Known {
         reason: String,
@@ -61,8 +63,8 @@ impl Recorded {
             Outcome::Panic { message, .. } => Self::Panic(message),
             Outcome::Crash { cause, .. } => Self::Crash(cause),
             Outcome::Abstained => Self::Abstained,
-            Outcome::Timeout => Self::Timeout,
-            Outcome::Memory => Self::Memory,
+            Outcome::Timeout { .. } => Self::Timeout,
+            Outcome::Memory { .. } => Self::Memory,
         };
         judgement.reports.iter().map(|it| (it.side.clone(), record(&it.outcome))).collect()
     }
@@ -85,17 +87,28 @@ impl Case {
             return Err(format!(
                 "the bytes no longer decode to the recorded input, so this case does not test what \
                  it was kept for\n  recorded: {recorded}\n  now:      {now}\n\
-                 The input type or the `arbitrary` crate has changed. If the new value will do, put \
-                 it in `decoded`. If not, fuzz for the case again and keep that."
+                 The input type or the `arbitrary` crate has changed. If the new value will do, \
+                 `cargo dissent update --decoded` records it. If not, fuzz for the case again and keep that."
             ));
         }
         match (&self.expectation, judgement.verdict) {
             (_, Verdict::Inconclusive) => Err("nothing was compared".to_owned()),
+            (Expectation::Rule(rule), Verdict::Agree) if judgement.rules.contains(rule) => Ok(()),
+            (Expectation::Rule(rule), Verdict::Agree) => {
+                Err(format!("the known difference `{rule}` does not apply to it"))
+            }
+            (_, Verdict::Agree) if !judgement.rules.is_empty() => Err(format!(
+                "the known difference `{0}` swallows this case, so it would hide the bug\n\
+                 Make the rule narrower or, if the case is an example of it, add `rule = \"{0}\"`.",
+                judgement.rules[0]
+            )),
             (Expectation::Agreement, Verdict::Agree) => Ok(()),
-            (Expectation::Agreement, Verdict::Disagree) => Err("the sides disagree".to_owned()),
+            (Expectation::Agreement | Expectation::Rule(_), Verdict::Disagree) => {
+                Err("the sides disagree".to_owned())
+            }
             (Expectation::Known { .. }, Verdict::Agree) => {
                 Err("this known difference is gone: the sides now agree\n\
-                 Delete `known` and `outcomes` from the case to keep it as a regression."
+                 `cargo dissent update` turns the case into a regression test."
                     .to_owned())
             }
             (Expectation::Known { outcomes, .. }, Verdict::Disagree) => {
@@ -115,7 +128,9 @@ impl Case {
                     .collect();
                 match lines.is_empty() {
                     true => Ok(()),
-                    false => Err(format!("this known difference has changed{lines}")),
+                    false => Err(format!(
+                        "this known difference has changed{lines}\n`cargo dissent update` records the new outcomes."
+                    )),
                 }
             }
         }

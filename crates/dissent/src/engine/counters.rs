@@ -18,7 +18,56 @@ extern "C" fn __sanitizer_cov_8bit_counters_init(start: *mut u8, stop: *mut u8) 
 
 #[cfg(dissent_engine)]
 #[unsafe(no_mangle)]
-extern "C" fn __sanitizer_cov_pcs_init(_: *const usize, _: *const usize) {}
+extern "C" fn __sanitizer_cov_pcs_init(start: *mut [usize; 2], stop: *mut [usize; 2]) {
+    if (stop.addr() - start.addr()) / size_of::<[usize; 2]>() == LEN.load(Relaxed) {
+        TABLE.store(start, Relaxed);
+    }
+}
+
+/// For each counter, the address of its code and some flags.
+#[cfg(dissent_engine)]
+static TABLE: AtomicPtr<[usize; 2]> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Where an edge's code is in the binary, or zero.
+pub(crate) fn address(edge: u32) -> u64 {
+    #[cfg(dissent_engine)]
+    if !TABLE.load(Relaxed).is_null() && (edge as usize) < len() {
+        // SAFETY: the table has an entry for each counter.
+        return crate::process::last_words::in_image(
+            unsafe { *TABLE.load(Relaxed).add(edge as usize) }[0],
+        );
+    }
+    let _ = edge;
+    0
+}
+
+pub(crate) fn len() -> usize {
+    LEN.load(Relaxed)
+}
+
+/// Clears counts that no input caused. Our own dependencies may be instrumented.
+pub(crate) fn clear() {
+    with(|counters| counters.fill(0));
+}
+
+/// Visits each edge that has been reached since the counters were cleared, with its count.
+pub(crate) fn for_each(mut visit: impl FnMut(usize, u8)) {
+    with(|counters| {
+        let (blocks, tail) = counters.as_chunks::<32>();
+        let mut read = |counts: &[u8], start: usize| {
+            let mut set =
+                counts.iter().rfold(0_u32, |set, &count| set << 1 | u32::from(count != 0));
+            while set != 0 {
+                visit(start + set.trailing_zeros() as usize, counts[set.trailing_zeros() as usize]);
+                set &= set - 1;
+            }
+        };
+        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| **block != [0; 32]) {
+            read(block, index * 32);
+        }
+        read(tail, blocks.len() * 32);
+    });
+}
 
 /// Lends the counters, which are empty in a plain build. `code` must not run instrumented code.
 #[inline]

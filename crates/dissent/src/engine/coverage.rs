@@ -2,6 +2,7 @@
 //! `edge * 8 + class`. A *variety* is a combination of the sides' outcome classes.
 
 use super::counters::{self, Pass};
+use crate::judgement::Verdict;
 
 /// Varieties are told apart by this many bits, which also bounds how many inputs they keep.
 const VARIETY_BITS: u32 = 14;
@@ -13,6 +14,8 @@ pub(crate) struct Coverage {
     /// The same for inputs on which the sides agree. A disagreement that comes first must not
     /// keep the agreeing input out, because only agreeing ones can be saved.
     by_agreeing: Vec<u8>,
+    /// The same for disagreements. One that reaches a new edge here may have a new cause.
+    by_disagreeing: Vec<u8>,
     varieties: Vec<bool>,
     /// The features that the last input added, those of new edges first.
     pub(super) fresh: Vec<u32>,
@@ -24,17 +27,20 @@ pub(crate) struct Coverage {
 pub(crate) struct Collected {
     /// Whether the input added a feature or a variety.
     pub novel: bool,
+    /// Whether it is the first disagreement to reach some edge.
+    pub suspect: bool,
     /// The sum of its counts, a repeatable stand-in for its running time.
     pub work: u64,
 }
 
 impl Coverage {
     pub fn new() -> Self {
-        let len = counters::with(|counters| counters.len());
+        let len = counters::len();
         Self {
             pass: counters::best_pass(),
             by_any: vec![0; len],
             by_agreeing: vec![0; len],
+            by_disagreeing: vec![0; len],
             varieties: vec![false; 1 << VARIETY_BITS],
             fresh: Vec::new(),
             fresh_edges: 0,
@@ -46,27 +52,38 @@ impl Coverage {
         self.by_any.len()
     }
 
-    /// Clears counts that no input caused. Our own dependencies may be instrumented.
-    pub fn discard(&self) {
-        counters::with(|counters| counters.fill(0));
-    }
-
     /// Reads and clears the counts of the input that just ran.
     #[inline]
-    pub fn collect(&mut self, agree: bool, variety: u64) -> Collected {
+    pub fn collect(&mut self, verdict: Verdict, variety: u64) -> Collected {
         self.fresh.clear();
         self.fresh_edges = 0;
-        let seen = if agree { &self.by_agreeing } else { &self.by_any };
+        let seen = match verdict {
+            Verdict::Agree => &self.by_agreeing,
+            Verdict::Disagree => &self.by_disagreeing,
+            Verdict::Inconclusive => &self.by_any,
+        };
         let work = counters::with(|counters| (self.pass)(counters, seen, &mut self.fresh));
-        if !self.fresh.is_empty() {
-            self.record(agree);
-        }
+        let suspect = !self.fresh.is_empty() && self.record(verdict);
         let variety = &mut self.varieties[(variety >> (64 - VARIETY_BITS)) as usize];
-        Collected { novel: !std::mem::replace(variety, true) || !self.fresh.is_empty(), work }
+        Collected {
+            novel: !std::mem::replace(variety, true) || !self.fresh.is_empty(),
+            suspect,
+            work,
+        }
     }
 
+    /// Marks the fresh features as seen, and returns whether the input is a suspect.
     #[cold]
-    fn record(&mut self, agree: bool) {
+    fn record(&mut self, verdict: Verdict) -> bool {
+        let (agree, mut suspect) = (verdict == Verdict::Agree, false);
+        if verdict == Verdict::Disagree {
+            self.fresh.retain(|&feature| {
+                let (edge, class) = split(feature);
+                suspect |= self.by_disagreeing[edge] == 0;
+                self.by_disagreeing[edge] |= class;
+                self.by_any[edge] & class == 0
+            });
+        }
         for at in 0..self.fresh.len() {
             let (edge, class) = split(self.fresh[at]);
             self.edges += u64::from(self.by_any[edge] == 0);
@@ -77,6 +94,7 @@ impl Coverage {
             self.by_any[edge] |= class;
             self.by_agreeing[edge] |= if agree { class } else { 0 };
         }
+        suspect
     }
 
     /// Whether the last input reached a new edge.
@@ -95,16 +113,9 @@ impl Coverage {
 
     /// Adds one to `frequency` for each feature of the input that just ran.
     pub(super) fn sample(&self, frequency: &mut [u32]) {
-        counters::with(|counters| {
-            let (words, _tail) = counters.as_chunks::<8>();
-            for (word, counts) in words.iter().enumerate().filter(|(_, counts)| **counts != [0; 8])
-            {
-                for (at, &count) in counts.iter().enumerate().filter(|(_, count)| **count != 0) {
-                    let class = counters::class(count).trailing_zeros() as usize;
-                    let times = &mut frequency[(word * 8 + at) * 8 + class];
-                    *times = times.saturating_add(1);
-                }
-            }
+        counters::for_each(|edge, count| {
+            let times = &mut frequency[edge * 8 + counters::class(count).trailing_zeros() as usize];
+            *times = times.saturating_add(1);
         });
     }
 }

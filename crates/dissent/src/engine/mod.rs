@@ -1,8 +1,9 @@
 //! The built-in engine: one worker's loop of choosing, mutating, judging and keeping inputs.
 
+mod avoid;
 mod compares;
 mod corpus;
-mod counters;
+pub(crate) mod counters;
 mod coverage;
 mod mutate;
 mod opening;
@@ -14,6 +15,7 @@ mod tokens;
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use avoid::Fatal;
 use corpus::{Corpus, Entry};
 pub(crate) use coverage::Coverage;
 use mutate::Mutator;
@@ -45,13 +47,14 @@ pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, plan: Plan) -> io::Result
     let mut engine = Engine {
         form: judge.description.form,
         tokens: Tokens::new(judge.description.tokens.clone(), literals),
+        tally: Tally::new(judge.description.rules.len()),
         judge,
         link,
         corpus: Corpus::new(coverage.counters()),
         coverage,
         patches: Patches::new(),
         log: compares::Log::default(),
-        tally: Tally::default(),
+        avoid: plan.avoid,
         rng: Rng::new(plan.seed),
         max_len: plan.max_len,
         runs_left: u64::MAX,
@@ -59,7 +62,7 @@ pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, plan: Plan) -> io::Result
         spent: Spent::default(),
         scratch: Vec::new(),
     };
-    engine.coverage.discard();
+    counters::clear();
     let mut known: Vec<&Blob> = plan.seeds.iter().chain(&plan.corpus).collect();
     known.sort_by_key(|input| input.len());
     for input in known {
@@ -112,6 +115,7 @@ struct Engine<'a> {
     patches: Patches,
     log: compares::Log,
     tally: Tally,
+    avoid: Vec<Fatal>,
     rng: Rng,
     max_len: usize,
     runs_left: u64,
@@ -134,18 +138,19 @@ impl Engine<'_> {
     fn read_mail(&mut self) -> io::Result<()> {
         while self.link.has_mail() && self.runs_left > 0 {
             let request = self.link.receive()?;
-            self.coverage.discard();
+            counters::clear();
             match request {
                 Request::Share(inputs) => {
                     for input in inputs {
                         self.try_input(&input, Origin::Known)?;
                     }
                 }
+                Request::Avoid(avoid) => self.avoid = avoid,
                 Request::Report => self.tally.report(self.link)?,
                 _ => self.runs_left = 0,
             }
         }
-        self.coverage.discard();
+        counters::clear();
         Ok(())
     }
 
@@ -217,7 +222,7 @@ impl Engine<'_> {
         compares::trace(&mut self.log, || {
             self.judge.run(&original, false);
         });
-        self.coverage.discard();
+        counters::clear();
         let (tokens, rng) = (&mut self.tokens, &mut self.rng);
         for patch in self.patches.derive(&original, &self.log, most, tokens, rng) {
             if !self.go_on()? {
@@ -239,6 +244,9 @@ impl Engine<'_> {
     /// Judges one input, and returns whether it joined the corpus.
     #[inline]
     fn try_input(&mut self, input: &[u8], origin: Origin) -> io::Result<bool> {
+        if self.avoid.iter().any(|fatal| fatal.is_in(input)) {
+            return Ok(false);
+        }
         let header = self.link.board.header();
         self.link.board.begin(input);
         let verdict = self.judge.run(input, false);
@@ -262,7 +270,7 @@ impl Engine<'_> {
         if std::mem::take(&mut self.spent.sample) {
             self.coverage.sample(&mut self.corpus.frequency);
         }
-        let collected = self.coverage.collect(verdict == Verdict::Agree, variety);
+        let collected = self.coverage.collect(verdict, variety);
         // In rough nanoseconds: an edge takes about two, and a byte of input or of map far less.
         let cost = (64 + collected.work * 2 + input.len() as u64 / 2) as f64
             + (self.coverage.counters() / 64) as f64;
@@ -271,10 +279,15 @@ impl Engine<'_> {
 
         let mut novel = collected.novel;
         if verdict == Verdict::Disagree {
-            let first = self.tally.count(self.judge, input, self.link)?;
+            let first = self.tally.count(self.judge, input, collected.suspect, self.link)?;
             self.spent.stale += u32::from(!first);
             novel |= first;
         }
+        for &rule in self.judge.applied_rules() {
+            self.tally.rules[rule] += 1;
+        }
+        self.spent.stale +=
+            u32::from(verdict == Verdict::Agree && !self.judge.applied_rules().is_empty());
         if novel {
             self.keep(input, origin, verdict, cost)?;
         } else if let Some(parent) = shortens {
@@ -306,7 +319,7 @@ impl Engine<'_> {
         if origin != Origin::Known {
             self.link.send(&Event::Kept { input: input.to_vec().into(), replaces: None })?;
         }
-        self.coverage.discard();
+        counters::clear();
         Ok(())
     }
 
@@ -319,7 +332,7 @@ impl Engine<'_> {
         entry.textual = mutate::is_textual(input);
         self.link
             .send(&Event::Kept { input: input.to_vec().into(), replaces: Some(longer.into()) })?;
-        self.coverage.discard();
+        counters::clear();
         Ok(())
     }
 }

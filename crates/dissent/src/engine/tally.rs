@@ -1,59 +1,108 @@
-//! Counts a worker's disagreements by signature, and reports the first of each.
+//! Counts a worker's disagreements by signature, and reports those that may have a new cause.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use crate::judge::Judge;
-use crate::process::protocol::Event;
+use crate::likeness::symbols;
+use crate::process::protocol::{Event, Hits};
 use crate::process::serve::Link;
-use crate::signature::signature;
+use crate::signature::{occurs_in, signature};
 
 /// The cache starts again at this size, since a flood can have endless distinct outcomes.
 const MAX_FINGERPRINTS: usize = 1 << 18;
 /// Beyond this many, signatures are not telling causes apart and the rest are only counted.
 const MAX_SIGNATURES: usize = 20_000;
 
-#[derive(Default)]
+/// How many sets of symbols are reported under one signature.
+const MAX_SYMBOLS: usize = 4096;
+
 pub(super) struct Tally {
-    /// Indices into `hits`.
+    /// Indices into `kinds`.
     by_fingerprint: HashMap<u64, usize>,
     by_signature: HashMap<String, usize>,
-    /// Each signature, and its hits that are not yet reported.
-    hits: Vec<(String, u64)>,
+    kinds: Vec<Counted>,
+    /// Each rule's hits that are not yet reported.
+    pub rules: Vec<u64>,
+}
+
+struct Counted {
+    signature: String,
+    /// Not yet reported.
+    hits: u64,
+    latest: Vec<u8>,
+    symbols: HashSet<Vec<String>>,
 }
 
 impl Tally {
-    /// Counts the disagreement that `judge` just had, and returns whether it is of a new kind.
+    pub fn new(rules: usize) -> Self {
+        let (by_fingerprint, by_signature, kinds) = Default::default();
+        Self { by_fingerprint, by_signature, kinds, rules: vec![0; rules] }
+    }
+
+    /// Counts the disagreement that `judge` just had, and returns whether its signature is new.
+    /// It is reported if so, or if it is a `suspect` or about new symbols.
     #[inline(never)]
-    pub fn count(&mut self, judge: &Judge, input: &[u8], link: &mut Link) -> io::Result<bool> {
+    pub fn count(
+        &mut self,
+        judge: &Judge,
+        input: &[u8],
+        mut suspect: bool,
+        link: &mut Link,
+    ) -> io::Result<bool> {
         let fingerprint = judge.fingerprint();
-        if let Some(&index) = self.by_fingerprint.get(&fingerprint) {
-            self.hits[index].1 += 1;
-            return Ok(false);
+        let index = match self.by_fingerprint.get(&fingerprint) {
+            Some(&index) => index,
+            None => {
+                let judgement = judge.judgement();
+                let (signature, mut symbols) = (signature(&judgement, input), symbols(&judgement));
+                symbols.retain(|symbol| !occurs_in(symbol, input));
+                let Some(&index) = self.by_signature.get(&signature) else {
+                    if self.kinds.len() < MAX_SIGNATURES {
+                        self.by_signature.insert(signature.clone(), self.kinds.len());
+                        self.kinds.push(Counted {
+                            signature,
+                            hits: 0,
+                            latest: Vec::new(),
+                            symbols: [symbols].into(),
+                        });
+                        link.send(&Event::Found { input: input.to_vec().into(), judgement })?;
+                        link.flush()?;
+                    }
+                    return Ok(self.kinds.len() < MAX_SIGNATURES);
+                };
+                let seen = &mut self.kinds[index].symbols;
+                suspect |= seen.len() < MAX_SYMBOLS && seen.insert(symbols);
+                if self.by_fingerprint.len() == MAX_FINGERPRINTS {
+                    self.by_fingerprint.clear();
+                }
+                self.by_fingerprint.insert(fingerprint, index);
+                index
+            }
+        };
+        let kind = &mut self.kinds[index];
+        if suspect {
+            link.send(&Event::Another {
+                input: input.to_vec().into(),
+                signature: kind.signature.clone(),
+            })?;
+        } else {
+            kind.hits += 1;
+            input.clone_into(&mut kind.latest);
         }
-        if self.by_fingerprint.len() == MAX_FINGERPRINTS {
-            self.by_fingerprint.clear();
-        }
-        let judgement = judge.judgement();
-        let signature = signature(&judgement);
-        if let Some(&index) = self.by_signature.get(&signature) {
-            self.by_fingerprint.insert(fingerprint, index);
-            self.hits[index].1 += 1;
-            return Ok(false);
-        }
-        if self.hits.len() >= MAX_SIGNATURES {
-            return Ok(false);
-        }
-        self.by_signature.insert(signature.clone(), self.hits.len());
-        self.hits.push((signature, 0));
-        link.send(&Event::Found { input: input.to_vec().into(), judgement })?;
-        link.flush()?;
-        Ok(true)
+        Ok(false)
     }
 
     pub fn report(&mut self, link: &mut Link) -> io::Result<()> {
-        let hit = self.hits.iter_mut().filter(|(_, hits)| *hits > 0);
-        let hits = hit.map(|(signature, hits)| (signature.clone(), std::mem::take(hits)));
-        link.send(&Event::Hits(hits.collect()))
+        let hit = self.kinds.iter_mut().filter(|kind| kind.hits > 0);
+        let signatures = hit
+            .map(|kind| {
+                (kind.signature.clone(), kind.latest.clone().into(), std::mem::take(&mut kind.hits))
+            })
+            .collect();
+        link.send(&Event::Hits(Hits {
+            signatures,
+            rules: self.rules.iter_mut().map(std::mem::take).collect(),
+        }))
     }
 }

@@ -12,6 +12,19 @@ use crate::input::MAX_INPUT;
 /// Values of [`Header::running`] that are not a side's index.
 pub(crate) const IDLE: u32 = u32::MAX;
 pub(crate) const GENERATING: u32 = u32::MAX - 1;
+pub(crate) const RULING: u32 = u32::MAX - 2;
+
+/// What stands in for a side's name when one of those is to blame.
+pub(crate) fn stage_name(stage: u32) -> &'static str {
+    match stage {
+        GENERATING => "(generator)",
+        RULING => "(rules)",
+        _ => "(between inputs)",
+    }
+}
+
+/// How much of a dying worker's call stack is kept.
+pub(crate) const FRAMES: usize = 128;
 
 const HEADER_LEN: usize = 4096;
 
@@ -30,6 +43,8 @@ pub struct Header {
     pub edges: AtomicU64,
     /// In a sweep, the current input's index. While fuzzing, the next opening input's.
     pub cursor: AtomicU64,
+    /// The call stack at its death, innermost first, as addresses in the binary. Zero ends it.
+    pub(crate) frames: [AtomicU64; FRAMES],
 }
 
 pub(crate) struct Board(MmapRaw);

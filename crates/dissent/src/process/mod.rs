@@ -1,11 +1,16 @@
-//! User code runs in worker processes. `serve` is the worker's end, `worker` and `session` are
-//! the supervisor's, and they talk through `protocol` and `board`.
+//! User code runs in worker processes. `serve` and `lab` are the worker's end, `worker`, `session`
+//! and `inquiry` are the supervisor's, and they talk through `protocol` and `board`.
 
 pub(crate) mod board;
+mod lab;
+#[cfg(dissent_engine)]
+pub(crate) mod last_words;
 pub mod protocol;
 pub(crate) mod serve;
 pub(crate) mod system;
 
+#[cfg(not(dissent_engine))]
+pub(crate) mod inquiry;
 #[cfg(not(dissent_engine))]
 pub(crate) mod session;
 #[cfg(not(dissent_engine))]

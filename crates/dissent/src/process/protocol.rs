@@ -9,8 +9,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf as Blob;
 
+use crate::engine::Fatal;
 use crate::input::Form;
 use crate::judgement::Judgement;
+use crate::rule::Rule;
+use crate::survey::Survey;
 
 /// Goes up with any change to these messages, the board, or the flags of an instrumented build.
 pub const VERSION: u32 = 1;
@@ -28,12 +31,13 @@ pub struct Description {
     pub any_error_agrees: bool,
     pub tokens: Vec<Vec<u8>>,
     pub mutations: u64,
+    pub rules: Vec<Rule>,
 }
 
 impl Description {
     pub(crate) fn new(form: Form) -> Self {
-        let (sides, tokens) = (Vec::new(), Vec::new());
-        Self { form, sides, reference: None, any_error_agrees: false, tokens, mutations: 0 }
+        let (sides, tokens, rules) = Default::default();
+        Self { form, sides, reference: None, any_error_agrees: false, tokens, mutations: 0, rules }
     }
 }
 
@@ -47,13 +51,23 @@ pub enum Request {
     Forget,
     /// Answered by `Shrunk`, early if another request follows.
     Shrink(Blob),
-    /// Answered by `Kept`, `Found` and `Hits` until `Stopped`.
+    /// Answered by `Surveyed`, early if another request follows.
+    Survey(Blob),
+    /// Answered by `Traced`.
+    Trace(Blob),
+    /// Answered by `Counted`.
+    Census(Vec<Blob>),
+    /// Answered by `Addresses`, one for each of these edges.
+    Addresses(Vec<u32>),
+    /// Answered by `Kept`, `Found`, `Another` and `Hits` until `Stopped`.
     Fuzz(Plan),
     /// While fuzzing: inputs that other workers kept.
     Share(Vec<Blob>),
+    /// While fuzzing: replaces the plan's `avoid`.
+    Avoid(Vec<Fatal>),
     /// While fuzzing: asks for `Hits`.
     Report,
-    /// Ends fuzzing or shrinking.
+    /// Ends fuzzing, shrinking or surveying.
     Stop,
 }
 
@@ -80,6 +94,7 @@ pub struct Plan {
     /// What earlier runs kept.
     pub corpus: Vec<Blob>,
     pub tokens: Vec<Blob>,
+    pub avoid: Vec<Fatal>,
     /// This worker's share of the opening inputs: the index of its next one, and the stride.
     pub opening: Option<(u64, u64)>,
 }
@@ -93,7 +108,12 @@ pub enum Event {
     },
     Judged(Judgement),
     Swept(Vec<Swept>),
-    Shrunk(Blob),
+    Shrunk(Blob, Vec<Stray>),
+    Surveyed(Survey, Census, Vec<Stray>),
+    /// The edges of each side.
+    Traced(Vec<Vec<u32>>),
+    Counted(Census),
+    Addresses(Vec<u64>),
     /// An input that joined the corpus, perhaps in place of a longer one.
     Kept {
         input: Blob,
@@ -104,11 +124,35 @@ pub enum Event {
         input: Blob,
         judgement: Judgement,
     },
-    /// How often each signature came up since the last such message, beyond `Found`.
-    Hits(Vec<(String, u64)>),
+    /// A later input with this signature that may have another cause.
+    Another {
+        input: Blob,
+        signature: String,
+    },
+    Hits(Hits),
     Stopped,
     /// The worker cannot go on, and no side is to blame.
     Broken(String),
+}
+
+/// A failure of another kind that was met on the way.
+pub type Stray = (Blob, Judgement);
+
+/// Counts of inputs on which the sides agree: first those that all accept, then those that all reject.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Census {
+    pub inputs: [u32; 2],
+    /// The same counts for each edge that any reached.
+    pub edges: Vec<(u32, [u32; 2])>,
+}
+
+/// What has come up since the last such message.
+#[derive(Serialize, Deserialize)]
+pub struct Hits {
+    /// Each signature, its latest input, and its count apart from the inputs that were sent.
+    pub signatures: Vec<(String, Blob, u64)>,
+    /// The count of each rule.
+    pub rules: Vec<u64>,
 }
 
 /// The result for one input of a sweep.
@@ -117,6 +161,8 @@ pub struct Swept {
     /// `None` if the sides agree.
     pub judgement: Option<Judgement>,
     pub novel: bool,
+    /// The indices of the rules that applied.
+    pub rules: Vec<usize>,
 }
 
 pub(crate) fn encode(message: &impl Serialize) -> Vec<u8> {

@@ -7,14 +7,13 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::board::Board;
+use super::lab::{self, Lab};
 use super::protocol::{self, Blob, Event, GREETING, Request, Sieve, Swept, VERSION};
 use super::system;
-use crate::engine::{self, Coverage};
+use crate::engine::{self, Coverage, counters};
 use crate::judge::Judge;
 use crate::judgement::Verdict;
 use crate::panic;
-use crate::shrink::shrink;
-use crate::signature::signature;
 
 /// The sides' stack, the same when fuzzing and in replay. A main thread's usual size on Linux.
 const STACK: usize = 8 << 20;
@@ -74,7 +73,11 @@ fn connect(board: &Path) -> io::Result<Link> {
 
 fn spawn(oracle: fn() -> Judge, mut link: Link) -> io::Result<()> {
     let thread = std::thread::Builder::new().name("oracle".to_owned()).stack_size(STACK);
+    #[cfg(dissent_engine)]
+    super::last_words::stand_aside();
     let thread = thread.spawn(move || {
+        #[cfg(dissent_engine)]
+        super::last_words::install(link.board.header());
         panic::install_hook();
         let mut doing = "building the oracle";
         let served = panic::catch(|| {
@@ -95,7 +98,7 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
     judge.running = &board.header().running;
     let mut coverage = Coverage::new();
     let description = judge.description.clone();
-    link.send(&Event::Ready { description, counters: coverage.counters() })?;
+    link.send(&Event::Ready { description, counters: counters::len() })?;
     loop {
         let event = match link.receive()? {
             Request::Judge { input, left_out } => {
@@ -110,7 +113,13 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
             Request::Sweep { inputs, sieve } => {
                 Event::Swept(sweep(&mut judge, board, &mut coverage, &inputs, sieve))
             }
-            Request::Shrink(input) => Event::Shrunk(shrink_here(&mut judge, link, &input).into()),
+            Request::Shrink(input) => Lab::new(&mut judge, link, &input).shrink(&input),
+            Request::Survey(input) => Lab::new(&mut judge, link, &input).survey(&input),
+            Request::Trace(input) => Event::Traced(lab::trace(&mut judge, link, &input)),
+            Request::Census(inputs) => Event::Counted(lab::census(&mut judge, link, &inputs)),
+            Request::Addresses(edges) => {
+                Event::Addresses(edges.into_iter().map(counters::address).collect())
+            }
             Request::Fuzz(plan) => {
                 engine::fuzz(&mut judge, link, plan)?;
                 Event::Stopped
@@ -120,7 +129,7 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
                 continue;
             }
             // These crossed the answer in the pipes.
-            Request::Share(_) | Request::Report | Request::Stop => continue,
+            Request::Share(_) | Request::Avoid(_) | Request::Report | Request::Stop => continue,
         };
         link.send(&event)?;
     }
@@ -133,27 +142,19 @@ fn sweep(
     inputs: &[Blob],
     sieve: Sieve,
 ) -> Vec<Swept> {
-    coverage.discard();
+    counters::clear();
     let one = |(index, input): (usize, &Blob)| {
         board.header().cursor.store(index as u64, Relaxed);
         board.begin(input);
         let verdict = judge.run(input, false);
         let agree = verdict == Verdict::Agree;
-        let novel = sieve != Sieve::Off && coverage.collect(agree, judge.variety()).novel;
+        let novel = sieve != Sieve::Off && coverage.collect(verdict, judge.variety()).novel;
         let novel = novel && (sieve == Sieve::Features || agree && coverage.fresh_edge());
-        Swept { judgement: (!agree).then(|| judge.judgement()), novel }
+        Swept {
+            judgement: (!agree).then(|| judge.judgement()),
+            novel,
+            rules: judge.applied_rules().to_vec(),
+        }
     };
     inputs.iter().enumerate().map(one).collect()
-}
-
-fn shrink_here(judge: &mut Judge, link: &Link, input: &[u8]) -> Vec<u8> {
-    let form = judge.description.form;
-    let mut signature_of = |input: &[u8]| {
-        link.board.begin(input);
-        (judge.run(input, false) == Verdict::Disagree).then(|| signature(&judge.judgement()))
-    };
-    let Some(goal) = signature_of(input) else { return input.to_vec() };
-    shrink(input, form, &mut |candidate| {
-        (!link.has_mail()).then(|| signature_of(candidate).as_ref() == Some(&goal))
-    })
 }

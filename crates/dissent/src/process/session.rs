@@ -3,11 +3,9 @@
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::protocol::{Blob, Description, Event, Request, Sieve, Swept};
+use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
 use super::worker::{Death, Heard, Launch, Worker};
 use crate::judgement::Judgement;
-use crate::shrink::shrink;
-use crate::signature::signature;
 
 /// Inputs per request. A death repeats the part of its batch before it.
 const BATCH: usize = 256;
@@ -24,12 +22,21 @@ pub struct Session {
     pub counters: usize,
     /// Once this is true, a call that the worker is slow to answer fails as interrupted.
     pub abandon: fn() -> bool,
+    /// Other failures that shrinking and surveying met, for the caller to take.
+    pub strays: Vec<Stray>,
 }
 
 impl Session {
     pub fn start(launch: Launch) -> io::Result<Self> {
         let (worker, description, counters) = Worker::start(&launch)?;
-        Ok(Self { launch, worker: Some(worker), description, counters, abandon: || false })
+        Ok(Self {
+            launch,
+            worker: Some(worker),
+            description,
+            counters,
+            abandon: || false,
+            strays: Vec::new(),
+        })
     }
 
     /// Sends a request and hears events until `answer` takes one. A death comes with the cursor.
@@ -79,23 +86,31 @@ impl Session {
         self.worker = None;
     }
 
+    pub(super) fn try_judge(
+        &mut self,
+        input: &[u8],
+        left_out: u64,
+    ) -> io::Result<Result<Judgement, Death>> {
+        let request = Request::Judge { input: input.to_vec().into(), left_out };
+        let judged = self.ask(&request, &|| true, |event| match event {
+            Event::Judged(judgement) => Some(judgement),
+            _ => None,
+        })?;
+        Ok(judged.map_err(|(death, _)| death))
+    }
+
     /// Every side's outcome. A side that kills the worker is left out of the next try, so the
     /// others still answer.
     pub fn judge(&mut self, input: &[u8]) -> io::Result<Judgement> {
         let (mut faults, mut left_out, mut unexplained) = (Vec::new(), 0_u64, false);
         loop {
             let used = self.worker.as_ref().is_some_and(Worker::has_run);
-            let request = Request::Judge { input: input.to_vec().into(), left_out };
-            let judged = self.ask(&request, &|| true, |event| match event {
-                Event::Judged(judgement) => Some(judgement),
-                _ => None,
-            })?;
-            let death = match judged {
+            let death = match self.try_judge(input, left_out)? {
                 Ok(mut judgement) => {
                     faults.into_iter().for_each(|(side, fault)| judgement.add_fault(side, fault));
                     return Ok(judgement);
                 }
-                Err((death, _)) => death,
+                Err(death) => death,
             };
             match death.side().filter(|&side| side < self.description.sides.len()) {
                 // Earlier inputs may have leaked or corrupted memory, so only a death alone counts.
@@ -104,7 +119,7 @@ impl Session {
                     left_out |= 1 << side;
                     faults.push((side, death.outcome));
                 }
-                None if death.in_generator() => return Ok(death.judgement(&self.description)),
+                None if death.in_user_code() => return Ok(death.judgement(&self.description)),
                 _ if !std::mem::replace(&mut unexplained, true) => {}
                 _ => {
                     let message = format!("the worker dies outside any side: {:?}", death.outcome);
@@ -126,7 +141,7 @@ impl Session {
             if fatal.take_if(|at| *at == done).is_some() {
                 let judgement = Some(self.judge(inputs[done].as_ref())?);
                 let judgement = judgement.filter(|it| it.verdict != crate::Verdict::Agree);
-                each(done, Swept { judgement, novel: false });
+                each(done, Swept { judgement, novel: false, rules: Vec::new() });
                 done += 1;
                 continue;
             }
@@ -165,31 +180,5 @@ impl Session {
         if let Some(worker) = &mut self.worker {
             worker.send(&Request::Forget);
         }
-    }
-
-    /// The smallest input with the same signature as `judgement` that is found while `go_on`.
-    pub fn shrink(
-        &mut self,
-        input: &[u8],
-        judgement: &Judgement,
-        go_on: &dyn Fn() -> bool,
-    ) -> io::Result<Vec<u8>> {
-        if !judgement.kind().is_some_and(crate::Kind::is_fatal) {
-            let request = Request::Shrink(input.to_vec().into());
-            let shrunk = self.ask(&request, go_on, |event| match event {
-                Event::Shrunk(input) => Some(input),
-                _ => None,
-            })?;
-            if let Ok(shrunk) = shrunk {
-                return Ok(shrunk.into_vec());
-            }
-        }
-        // Candidates can kill the worker, so each is a request of its own.
-        let (goal, mut failure) = (signature(judgement), None);
-        let shrunk = shrink(input, self.description.form, &mut |candidate| {
-            let judged = go_on().then(|| self.judge(candidate))?;
-            judged.map(|it| signature(&it) == goal).map_err(|error| failure = Some(error)).ok()
-        });
-        failure.map_or(Ok(shrunk), Err)
     }
 }

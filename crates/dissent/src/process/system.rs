@@ -69,6 +69,12 @@ mod unix {
             unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
         }
 
+        /// Ends the child in a way that lets it say where it was.
+        pub fn stop(child: &mut Child) {
+            // SAFETY: takes plain values.
+            unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGXCPU) };
+        }
+
         /// Whether the child has ended, without reaping it.
         pub fn has_ended(child: &mut Child) -> bool {
             let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
@@ -139,6 +145,8 @@ mod windows {
     #[cfg(not(dissent_engine))]
     pub mod child {
         use std::process::{Child, Command, ExitStatus};
+
+        pub use kill as stop;
 
         pub fn isolate(_: &mut Command) {}
 

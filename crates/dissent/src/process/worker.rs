@@ -10,10 +10,11 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::board::{Board, GENERATING, Header, IDLE};
+use super::board::{Board, Header, IDLE, stage_name};
+use super::inquiry::SHORT_TIMEOUT_SHARE;
 use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
 use super::system::child;
-use crate::judgement::{GENERATOR, Judgement};
+use crate::judgement::{Judgement, Kind};
 use crate::outcome::Outcome;
 
 /// How often the limits are checked. Memory can be filled at about 2 GB a second.
@@ -40,6 +41,9 @@ pub enum Output {
     Inherit,
 }
 
+/// Gives the lines of the code under test for a call stack, innermost first.
+pub type Locate = Arc<dyn Fn(&[u64]) -> Vec<String> + Send + Sync>;
+
 /// How to start a worker.
 #[derive(Clone)]
 pub struct Launch {
@@ -49,6 +53,7 @@ pub struct Launch {
     pub package: Option<PathBuf>,
     pub limits: Limits,
     pub output: Output,
+    pub locate: Option<Locate>,
 }
 
 /// How a worker died, and on what.
@@ -62,19 +67,22 @@ pub struct Death {
 impl Death {
     /// The index of the side that was running, if one was.
     pub fn side(&self) -> Option<usize> {
-        (self.running < GENERATING).then_some(self.running as usize)
+        (self.running < crate::judge::MAX_SIDES as u32).then_some(self.running as usize)
     }
 
-    /// Whether a typed input was being built.
-    pub fn in_generator(&self) -> bool {
-        self.running == GENERATING
+    /// Whether any of the user's code was running.
+    pub fn in_user_code(&self) -> bool {
+        self.running != IDLE
     }
 
     /// A judgement that holds this one outcome.
     pub fn judgement(&self, description: &Description) -> Judgement {
         let side = self.side().and_then(|side| description.sides.get(side));
-        let other = if self.in_generator() { GENERATOR } else { "(between inputs)" };
-        Judgement::of_fault(side.map_or(other, String::as_str), self.outcome.clone())
+
+        Judgement::of_fault(
+            side.map_or(stage_name(self.running), String::as_str),
+            self.outcome.clone(),
+        )
     }
 }
 
@@ -98,12 +106,15 @@ pub struct Worker {
     output: Arc<Mutex<VecDeque<u8>>>,
     output_reader: Option<JoinHandle<()>>,
     pub limits: Limits,
+    /// Sides, one bit each, that are known to hang and so get only a short time.
+    pub hanging: u64,
+    locate: Option<Locate>,
     /// The input and side last seen running, and for how long they have been.
     progress: (u64, u32),
     stuck: Duration,
     checked: Instant,
     /// Set once we have killed it, to the reason.
-    killed_for: Option<Outcome>,
+    killed_for: Option<Kind>,
 }
 
 impl Worker {
@@ -137,7 +148,7 @@ impl Worker {
     }
 
     fn spawn(launch: &Launch) -> io::Result<Self> {
-        let Launch { ref program, ref package, limits, output } = *launch;
+        let Launch { ref program, ref package, limits, output, ref locate } = *launch;
         let (file, path) = tempfile::Builder::new().prefix("dissent-").tempfile()?.into_parts();
         let board = Board::map(&file)?;
         board.header().running.store(IDLE, Relaxed);
@@ -182,6 +193,8 @@ impl Worker {
             output,
             output_reader,
             limits,
+            hanging: 0,
+            locate: locate.clone(),
             progress: (0, IDLE),
             stuck: Duration::ZERO,
             checked: Instant::now(),
@@ -226,8 +239,14 @@ impl Worker {
 
     fn enforce_limits(&mut self) {
         let elapsed = self.checked.elapsed();
-        if elapsed < TICK / 2 || self.killed_for.is_some() {
+        if elapsed < TICK / 2 {
             return;
+        }
+        if self.killed_for.is_some() {
+            // It has had some ticks to write its call stack.
+            return if elapsed > TICK * 3 {
+                child::kill(&mut self.child)
+            };
         }
         self.checked = Instant::now();
         let header = self.board.header();
@@ -236,13 +255,14 @@ impl Worker {
         // A long gap between checks is a suspended machine or job, which is not the side's time.
         let waited = self.stuck + elapsed.min(TICK * 10);
         self.stuck = if same && progress.1 != IDLE { waited } else { Duration::ZERO };
-        if self.stuck > self.limits.timeout {
-            self.killed_for = Some(Outcome::Timeout);
+        let hangs = self.hanging.checked_shr(progress.1).is_some_and(|sides| sides & 1 == 1);
+        if self.stuck > self.limits.timeout / if hangs { SHORT_TIMEOUT_SHARE } else { 1 } {
+            self.killed_for = Some(Kind::Timeout);
         } else if child::resident(&self.child).is_some_and(|bytes| bytes > self.limits.memory) {
-            self.killed_for = Some(Outcome::Memory);
+            self.killed_for = Some(Kind::Memory);
         }
         if self.killed_for.is_some() {
-            child::kill(&mut self.child);
+            child::stop(&mut self.child);
         }
     }
 
@@ -262,11 +282,14 @@ impl Worker {
         }
         let output = Vec::from(std::mem::take(&mut *self.output.lock().expect("never poisoned")));
         let output = String::from_utf8_lossy(&output);
-        Ok(Death {
-            input: self.board.input(),
-            outcome: self.killed_for.take().unwrap_or_else(|| cause_of_death(status, &output)),
-            running: self.board.header().running.load(Relaxed),
-        })
+        let header = self.board.header();
+        let frames =
+            header.frames.iter().map(|frame| frame.load(Relaxed)).take_while(|&frame| frame != 0);
+        let frames: Vec<u64> = frames.collect();
+        let locate = self.locate.as_ref().filter(|_| !frames.is_empty());
+        let places = locate.map_or_else(Vec::new, |locate| locate(&frames));
+        let outcome = cause_of_death(self.killed_for, status, &output, &places);
+        Ok(Death { input: self.board.input(), outcome, running: header.running.load(Relaxed) })
     }
 }
 
@@ -286,21 +309,30 @@ fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
     }
 }
 
-fn cause_of_death(status: ExitStatus, output: &str) -> Outcome {
-    // Both are an abort after a message from Rust's runtime.
-    let mut last_words = output.lines().rev().take(4);
-    if last_words.clone().any(|line| line.contains("memory allocation of ")) {
-        return Outcome::Memory;
+fn cause_of_death(
+    limit: Option<Kind>,
+    status: ExitStatus,
+    output: &str,
+    places: &[String],
+) -> Outcome {
+    let place = places.first().cloned().unwrap_or_default();
+    // A failed allocation and a stack overflow are both an abort after a message from Rust's runtime.
+    let said = |words: &str| output.lines().rev().take(4).any(|line| line.contains(words));
+    if limit == Some(Kind::Timeout) {
+        return Outcome::Timeout { place };
     }
-    let (cause, output) = match (child::signal(status), status.code()) {
-        // The message holds a thread id, and nothing that the cause does not say.
-        _ if last_words.any(|line| line.contains("has overflowed its stack")) => {
-            ("stack overflow".to_owned(), "")
-        }
-        (Some(signal), _) => (signal, output),
-        (None, code) => (format!("exit with status {}", code.unwrap_or(-1)), output),
-    };
-    Outcome::Crash { cause, place: String::new(), output: output.trim().to_owned() }
+    if limit.is_some() || said("memory allocation of ") {
+        return Outcome::Memory { place };
+    }
+    if said("has overflowed its stack") {
+        // The stack can run out anywhere. The cycle of calls is the cause, so take its least line.
+        let repeats = |line: &&String| places.iter().filter(|other| other == line).count() > 2;
+        let place = places.iter().filter(repeats).min().cloned().unwrap_or(place);
+        return Outcome::Crash { cause: "stack overflow".to_owned(), place, output: String::new() };
+    }
+    let cause = child::signal(status)
+        .unwrap_or_else(|| format!("exit with status {}", status.code().unwrap_or(-1)));
+    Outcome::Crash { cause, place, output: output.trim().to_owned() }
 }
 
 fn read_events(stdout: ChildStdout, inbox: &Sender<Event>) -> Option<()> {

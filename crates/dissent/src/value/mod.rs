@@ -12,7 +12,7 @@ pub use diff::{Difference, Step};
 /// A value as its `Debug` output shows it, with maps and sets sorted.
 ///
 /// It is displayed and stored as `Debug` text on one line, which [`Value::parse`] reads back.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Value {
     /// A number, as it was printed.
@@ -35,7 +35,7 @@ pub enum Value {
 }
 
 /// The brackets of a [`Value::Node`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shape {
     /// `[a, b]`
     List,
@@ -48,7 +48,7 @@ pub enum Shape {
 }
 
 /// One part of a [`Value::Node`].
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Item {
     /// The field's name or the map's key.
     pub key: Option<Value>,

@@ -1,14 +1,19 @@
-//! The builder that users write, and the erasure of its types.
+//! The builder that users write.
 
-use std::fmt::{self, Debug};
+mod known;
+mod panel;
+
+use std::fmt::Debug;
 
 use arbitrary::Arbitrary;
+pub use panel::Answers;
+use panel::Panel;
 
 use crate::input::{Bytes, Input, Text, Typed};
-use crate::judge::{Judge, MAX_SIDES, Sides};
-use crate::judgement::GENERATOR;
+use crate::judge::{Judge, MAX_SIDES};
+
 use crate::process::protocol::Description;
-use crate::side::{Answer, Closure, Reply, Side};
+use crate::side::{Answer, Closure};
 
 /// The implementations to compare. `K` is the kind of input and `T` what they all produce.
 #[must_use]
@@ -20,7 +25,7 @@ pub struct Oracle<K: Input, T> {
 impl<T> Oracle<Bytes, T> {
     /// An oracle whose sides get `&[u8]`.
     pub fn bytes() -> Self {
-        Self::new(Bytes(()))
+        Self::new(Bytes(None))
     }
 
     /// An oracle whose sides get `&I`, built by [`Arbitrary`].
@@ -38,7 +43,9 @@ impl<T> Oracle<Text, T> {
 
 impl<K: Input, T> Oracle<K, T> {
     fn new(input: K) -> Self {
-        Self { description: Description::new(K::FORM), panel: Panel { input, sides: Vec::new() } }
+        let (names, sides, predicates, repairs) = Default::default();
+        let panel = Panel { input, names, sides, predicates, repairs, key: None };
+        Self { description: Description::new(K::FORM), panel }
     }
 }
 
@@ -55,9 +62,11 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
         function: impl FnMut(&K::View) -> A + 'static,
     ) -> Self {
         let (name, names) = (name.into(), &mut self.description.sides);
-        assert!(!name.is_empty() && name != GENERATOR, "a side cannot be named {name:?}");
+        // Names in brackets stand for the generator and the rules.
+        assert!(!name.is_empty() && !name.starts_with('('), "a side cannot be named {name:?}");
         assert!(!names.contains(&name), "two sides are named {name:?}");
         assert!(names.len() < MAX_SIDES, "an oracle has at most {MAX_SIDES} sides");
+        self.panel.names.push(name.clone());
         names.push(name);
         self.panel.sides.push(Box::new(Closure { function, answer: None }));
         self
@@ -100,51 +109,20 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
     /// Finishes the oracle, to judge inputs from your own code. [`main!`](crate::main) calls this.
     ///
     /// # Panics
-    /// If there is no side.
+    /// If there is no side, or a known difference names one that there is not.
     #[track_caller]
     pub fn build(self) -> Judge {
         assert!(!self.panel.sides.is_empty(), "an oracle needs at least one side");
-        Judge::new(self.description, Box::new(self.panel))
-    }
-}
-
-/// All that knows the user's types. It is compiled into the oracle crate and so instrumented,
-/// which is why it only forwards and the logic lives in [`Judge`].
-struct Panel<K: Input, T> {
-    input: K,
-    sides: Vec<Box<dyn Side<K::View, T>>>,
-}
-
-impl<K: Input, T: PartialEq + Debug> Sides for Panel<K, T> {
-    fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
-        self.input.decode(bytes)
-    }
-
-    fn decoded(&self) -> Option<&dyn Debug> {
-        self.input.decoded()
-    }
-
-    fn call(&mut self, side: usize, bytes: &[u8]) -> Reply {
-        self.sides[side].call(self.input.view(bytes))
-    }
-
-    fn values_equal(&self, a: usize, b: usize) -> bool {
-        matches!((self.sides[a].held(), self.sides[b].held()), (Some(Ok(a)), Some(Ok(b))) if a == b)
-    }
-
-    fn write(&self, side: usize, out: &mut dyn fmt::Write) -> fmt::Result {
-        match self.sides[side].held() {
-            Some(Ok(value)) => write!(out, "{value:?}"),
-            Some(Err(error)) => write!(out, "{error}"),
-            None => Ok(()),
+        for rule in &self.description.rules {
+            if let Some(side) = rule.test.side() {
+                let exists = self.panel.names.iter().any(|name| name == side);
+                assert!(
+                    exists,
+                    "the known difference {:?} names {side:?}, which is not a side",
+                    rule.name
+                );
+            }
         }
-    }
-
-    fn release(&mut self, side: usize) {
-        self.sides[side].release();
-    }
-
-    fn release_input(&mut self) {
-        self.input.release();
+        Judge::new(self.description, Box::new(self.panel))
     }
 }

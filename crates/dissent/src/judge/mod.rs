@@ -1,15 +1,19 @@
 //! Runs every side on one input and compares their answers. This is the hot path: while the
 //! sides agree it allocates nothing and formats only errors that must match.
 
-use std::fmt::{self, Debug, Write};
+mod rules;
+
+use std::fmt::{self, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use rules::Ruling;
+
 use crate::input::Form;
-use crate::judgement::{GENERATOR, Judgement, Report, Verdict};
+use crate::judgement::{Judgement, Report, Verdict};
 use crate::outcome::Outcome;
 use crate::panic::{self, Panic};
-use crate::process::board::{GENERATING, IDLE};
+use crate::process::board::{GENERATING, IDLE, RULING, stage_name};
 use crate::process::protocol::Description;
 use crate::side::{Class, Reply};
 use crate::value::Value;
@@ -23,10 +27,14 @@ const MAX_TEXT: usize = 16 << 20;
 /// An oracle's sides with their types erased. A side holds its answer until `release`.
 pub(crate) trait Sides {
     fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str>;
-    fn decoded(&self) -> Option<&dyn Debug>;
+    fn write_input(&self, bytes: &[u8], out: &mut dyn Write) -> fmt::Result;
     fn call(&mut self, side: usize, bytes: &[u8]) -> Reply;
     fn values_equal(&self, a: usize, b: usize) -> bool;
     fn write(&self, side: usize, out: &mut dyn Write) -> fmt::Result;
+    fn holds(&mut self, predicate: usize, bytes: &[u8]) -> bool;
+    /// Replaces the held input, if the repair applies to it.
+    fn repair(&mut self, repair: usize, bytes: &[u8]) -> bool;
+    fn key(&mut self, bytes: &[u8]) -> Option<String>;
     fn release(&mut self, side: usize);
     fn release_input(&mut self);
 }
@@ -37,6 +45,8 @@ struct Row {
     class: Class,
     variant: u32,
     group: usize,
+    /// The rule that leaves it out.
+    excused: Option<usize>,
     /// Whether `text` is of this run.
     written: bool,
     text: String,
@@ -47,14 +57,22 @@ impl Row {
     #[cold]
     fn set_panic(&mut self, side: usize, panic: Panic) {
         let Panic { message: text, place } = panic;
-        *self = Self { class: Class::Panic, variant: 0, group: side, written: true, text, place };
+        *self = Self {
+            class: Class::Panic,
+            group: side,
+            written: true,
+            text,
+            place,
+            ..Self::default()
+        };
     }
 }
 
-/// Why no side ran.
+/// Why the sides' answers do not count.
 enum Undecoded {
     Invalid(&'static str),
-    Panic(Panic),
+    /// In the generator or in a rule.
+    Panic(u32, Panic),
 }
 
 /// A finished [`Oracle`](crate::Oracle).
@@ -64,6 +82,8 @@ pub struct Judge {
     rows: Vec<Row>,
     undecoded: Option<Undecoded>,
     decoded: String,
+    ruling: Ruling,
+    key: Option<String>,
     verdict: Verdict,
     /// Names whose code is running, for the supervisor to blame if the process dies.
     pub(crate) running: &'static AtomicU32,
@@ -81,6 +101,8 @@ impl Judge {
             sides,
             undecoded: None,
             decoded: String::new(),
+            ruling: Ruling::default(),
+            key: None,
             verdict: Verdict::Inconclusive,
             running: &UNWATCHED,
             left_out: 0,
@@ -93,29 +115,59 @@ impl Judge {
         self.judgement()
     }
 
+    /// What a typed input decodes to. No side runs.
+    pub(crate) fn decode(&mut self, input: &[u8]) -> Option<Value> {
+        let decoded = self.begin(input) && self.write_input(input);
+        self.release();
+        decoded.then(|| Value::parse(&self.decoded))
+    }
+
+    /// Runs the sides and nothing else of the user's: no formatting and no rules.
+    pub(crate) fn run_quietly(&mut self, input: &[u8]) {
+        let lenient = std::mem::replace(&mut self.description.any_error_agrees, true);
+        if self.begin(input) {
+            self.call_sides(input);
+        }
+        self.release();
+        self.description.any_error_agrees = lenient;
+    }
+
     /// Judges one input. The answers are written down if they disagree or `describe` is set.
     #[inline]
     pub(crate) fn run(&mut self, input: &[u8], describe: bool) -> Verdict {
-        self.running.store(GENERATING, Relaxed);
-        self.undecoded = match panic::catch(|| self.sides.decode(input)) {
-            Ok(decoded) => decoded.err().map(Undecoded::Invalid),
-            Err(panic) => Some(Undecoded::Panic(panic)),
-        };
-        self.verdict = match self.undecoded {
-            None => self.run_sides(input, describe),
-            Some(Undecoded::Invalid(_)) => Verdict::Inconclusive,
-            Some(Undecoded::Panic(_)) => Verdict::Disagree,
-        };
-        self.running.store(IDLE, Relaxed);
-        self.verdict
+        let mut verdict =
+            if self.begin(input) { self.call_sides(input) } else { Verdict::Inconclusive };
+        if self.undecoded.is_none() && (describe || verdict == Verdict::Disagree) {
+            verdict = self.describe(input, describe);
+        }
+        if !self.release() || matches!(self.undecoded, Some(Undecoded::Panic(..))) {
+            verdict = Verdict::Disagree;
+        }
+        self.verdict = verdict;
+        verdict
+    }
+
+    /// Decodes the input, and returns whether the sides can run.
+    #[inline]
+    fn begin(&mut self, input: &[u8]) -> bool {
+        if !self.ruling.applied.is_empty() {
+            self.ruling.clear();
+        }
+        self.undecoded = None;
+        self.as_stage(GENERATING, |this| {
+            if let Err(why) = this.sides.decode(input) {
+                this.undecoded = Some(Undecoded::Invalid(why));
+            }
+        });
+        self.undecoded.is_none()
     }
 
     #[inline]
-    fn run_sides(&mut self, input: &[u8], describe: bool) -> Verdict {
-        let count = self.rows.len();
-        for side in 0..count {
+    fn call_sides(&mut self, input: &[u8]) -> Verdict {
+        for side in 0..self.rows.len() {
             let row = &mut self.rows[side];
-            (row.class, row.variant, row.group, row.written) = (Class::Abstained, 0, side, false);
+            (row.class, row.variant, row.group) = (Class::Abstained, 0, side);
+            (row.written, row.excused) = (false, None);
             if self.left_out >> side & 1 == 0 {
                 self.as_side(side, |this| {
                     (this.rows[side].class, this.rows[side].variant) = this.sides.call(side, input);
@@ -123,21 +175,23 @@ impl Judge {
                 });
             }
         }
-        let mut verdict = self.tally();
-        if describe || verdict == Verdict::Disagree {
-            verdict = self.describe();
-        }
-        for side in 0..count {
-            if !self.as_side(side, |this| this.sides.release(side)) {
-                verdict = Verdict::Disagree;
+        self.tally()
+    }
+
+    /// Drops the answers and the input. Returns false if a destructor panics.
+    #[inline]
+    fn release(&mut self) -> bool {
+        let mut calm = true;
+        for side in 0..self.rows.len() {
+            if self.left_out >> side & 1 == 0 {
+                calm &= self.as_side(side, |this| this.sides.release(side));
             }
         }
-        if self.description.form == Form::Typed
-            && !self.as_generator(|this| this.sides.release_input())
-        {
-            verdict = Verdict::Disagree;
+        if self.description.form == Form::Typed {
+            calm &= self.as_stage(GENERATING, |this| this.sides.release_input());
         }
-        verdict
+        self.running.store(IDLE, Relaxed);
+        calm
     }
 
     /// Runs user code on behalf of a side: its function, or its answer's `==`, formatting or
@@ -148,10 +202,12 @@ impl Judge {
         panic::catch(|| code(self)).map_err(|panic| self.rows[side].set_panic(side, panic)).is_ok()
     }
 
-    fn as_generator(&mut self, code: impl FnOnce(&mut Self)) -> bool {
-        self.running.store(GENERATING, Relaxed);
+    /// The same for the generator or the rules.
+    #[inline(always)]
+    fn as_stage(&mut self, stage: u32, code: impl FnOnce(&mut Self)) -> bool {
+        self.running.store(stage, Relaxed);
         let result = panic::catch(|| code(self));
-        result.map_err(|panic| self.undecoded = Some(Undecoded::Panic(panic))).is_ok()
+        result.map_err(|panic| self.undecoded = Some(Undecoded::Panic(stage, panic))).is_ok()
     }
 
     /// Puts a side in the group of the first earlier side with the same answer.
@@ -176,19 +232,19 @@ impl Judge {
 
     #[inline]
     fn tally(&self) -> Verdict {
-        let (mut answers, mut groups) = (0, 0);
-        for (side, row) in self.rows.iter().enumerate() {
+        let (mut answers, mut groups) = (0, 0_u64);
+        for row in &self.rows {
             match row.class {
                 Class::Panic => return Verdict::Disagree,
                 Class::Abstained => {}
                 Class::Value | Class::Error => {
                     answers += 1;
-                    groups += usize::from(row.group == side);
+                    groups |= u64::from(row.excused.is_none()) << row.group;
                 }
             }
         }
-        match groups {
-            2.. => Verdict::Disagree,
+        match groups & groups.wrapping_sub(1) {
+            1.. => Verdict::Disagree,
             _ if answers < self.rows.len().min(2) => Verdict::Inconclusive,
             _ => Verdict::Agree,
         }
@@ -201,19 +257,50 @@ impl Judge {
         }
     }
 
-    /// Writes down every answer and the typed input, and returns the final verdict.
+    /// Writes down the typed input and every answer, applies the rules, and returns the verdict.
     #[inline(never)]
-    fn describe(&mut self) -> Verdict {
+    fn describe(&mut self, input: &[u8], asked: bool) -> Verdict {
+        self.write_answers();
+        if self.description.form == Form::Typed {
+            self.write_input(input);
+        }
+        let mut verdict = self.tally();
+        if verdict == Verdict::Disagree && !self.description.rules.is_empty() {
+            verdict = self.apply_rules(input, asked);
+        }
+        self.key = None;
+        if verdict == Verdict::Disagree && !self.has_fault() {
+            self.as_stage(RULING, |this| this.key = this.sides.key(input));
+        }
+        verdict
+    }
+
+    fn write_input(&mut self, input: &[u8]) -> bool {
+        self.as_stage(GENERATING, |this| {
+            write_bounded(&mut this.decoded, |out| this.sides.write_input(input, out));
+        })
+    }
+
+    fn write_answers(&mut self) {
         for side in 0..self.rows.len() {
             self.as_side(side, |this| this.write(side));
         }
         self.join_nan_groups();
-        let described = self.as_generator(|this| {
-            if let Some(input) = this.sides.decoded() {
-                write_bounded(&mut this.decoded, |out| write!(out, "{input:?}"));
-            }
-        });
-        if described { self.tally() } else { Verdict::Disagree }
+    }
+
+    fn has_fault(&self) -> bool {
+        self.undecoded.is_some() || self.rows.iter().any(|row| row.class == Class::Panic)
+    }
+
+    /// The indices of the rules that applied in the last run.
+    #[inline]
+    pub(crate) fn applied_rules(&self) -> &[usize] {
+        &self.ruling.applied
+    }
+
+    /// Whether a side gave a value in the last run.
+    pub(crate) fn accepted(&self) -> bool {
+        self.rows.iter().any(|row| row.class == Class::Value)
     }
 
     /// NaN is unequal to itself, so values that hold one are compared by their trees.
@@ -243,12 +330,14 @@ impl Judge {
         })
     }
 
-    /// A hash of the last disagreement's outcomes, far cheaper than its [`Judgement`].
+    /// A hash of the last run's written outcomes, far cheaper than its [`Judgement`].
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         match &self.undecoded {
-            Some(Undecoded::Panic(panic)) => (&panic.message, &panic.place).hash(&mut hasher),
-            _ => {
+            Some(Undecoded::Panic(_, panic)) => (&panic.message, &panic.place).hash(&mut hasher),
+            Some(Undecoded::Invalid(why)) => why.hash(&mut hasher),
+            None => {
+                (&self.key, &self.ruling.applied, self.verdict as u8).hash(&mut hasher);
                 for row in &self.rows {
                     let place = if row.class == Class::Panic { &row.place } else { "" };
                     (row.class as u8, row.group as u8, &row.text, place).hash(&mut hasher);
@@ -262,17 +351,18 @@ impl Judge {
     pub(crate) fn judgement(&self) -> Judgement {
         let (verdict, mut reason) = (self.verdict, None);
         match &self.undecoded {
-            Some(Undecoded::Panic(Panic { message, place })) => {
+            Some(Undecoded::Panic(stage, Panic { message, place })) => {
                 let (message, place) = (message.clone(), place.clone());
-                return Judgement::of_fault(GENERATOR, Outcome::Panic { message, place });
+                return Judgement::of_fault(stage_name(*stage), Outcome::Panic { message, place });
             }
             Some(Undecoded::Invalid(why)) => {
                 let reason = Some((*why).to_owned());
-                return Judgement { verdict, reports: Vec::new(), decoded: None, reason };
+                return Judgement { verdict, reason, ..Judgement::default() };
             }
             None if verdict == Verdict::Inconclusive => reason = Some("too few sides answered"),
             None => {}
         }
+        let rule_name = |rule: usize| self.description.rules[rule].name.clone();
         let report = |(side, row): (usize, &Row)| Report {
             side: self.description.sides[side].clone(),
             outcome: match row.class {
@@ -285,12 +375,17 @@ impl Judge {
             },
             group: row.group,
             reference: self.description.reference == Some(side),
+            excused: row.excused.map(rule_name),
         };
         Judgement {
             verdict,
             reports: self.rows.iter().enumerate().map(report).collect(),
             decoded: (self.description.form == Form::Typed).then(|| Value::parse(&self.decoded)),
             reason: reason.map(str::to_owned),
+            rules: self.ruling.applied.iter().copied().map(rule_name).collect(),
+            repaired: self.ruling.repaired.as_deref().map(Value::parse),
+            key: self.key.clone().filter(|_| verdict == Verdict::Disagree),
+            tolerated: self.ruling.tolerated.clone(),
         }
     }
 }

@@ -1,0 +1,105 @@
+//! Brings stored findings up to date with today's build and today's cases.
+
+use anyhow::Result;
+use dissent::internal::{Case, Expectation, GoOn, signature};
+use dissent::{Kind, Verdict};
+
+use super::examine::Confirmation;
+use super::{Effort, Index, Triage};
+use crate::store::{Example, Status};
+
+impl Triage<'_> {
+    /// Judges each finding again. One that still fails keeps its id, even if its lines have moved.
+    pub fn recheck(&mut self) -> Result<()> {
+        for index in 0..self.ledger.len() {
+            let finding = self.ledger[index].clone();
+            // Each look at a hang costs the whole timeout.
+            if finding.kind != Kind::Timeout || finding.build != self.ledger.build {
+                let variants = finding.variants.iter().map(|variant| &variant.input);
+                let mut inputs = Vec::from_iter(
+                    [&finding.example.input].into_iter().chain(variants).chain([&finding.original]),
+                );
+                inputs.dedup();
+                self.recheck_inputs(index, &inputs)?;
+            }
+            if !self.ledger[index].shrunk && self.ledger[index].status != Status::Fixed {
+                self.rough.push(index);
+            }
+        }
+        Ok(())
+    }
+
+    fn recheck_inputs(&mut self, index: Index, inputs: &[&Vec<u8>]) -> Result<()> {
+        let (kind, build) = (self.ledger[index].kind, self.ledger.build.clone());
+        for (position, &input) in inputs.iter().enumerate() {
+            let judgement = match kind {
+                Kind::Flaky => match self.confirm(input, None)? {
+                    Confirmation::Flaky(..) => self.ledger[index].example.judgement.clone(),
+                    // That it does not vary now says little, unless the code has changed.
+                    _ if self.ledger[index].build == build => return Ok(()),
+                    _ => continue,
+                },
+                _ => self.session.judge(input)?,
+            };
+            let finding = &self.ledger[index];
+            let signature = if kind == Kind::Flaky {
+                finding.signature.clone()
+            } else {
+                signature(&judgement, input)
+            };
+            let same_sides = judgement.kind() == Some(kind) && judgement.blamed() == finding.sides;
+            let moved = position == 0 && same_sides && self.ledger.live(&signature).is_empty();
+            if signature == finding.signature || moved {
+                return self.ledger.change(index, |finding| {
+                    if finding.status == Status::Fixed {
+                        finding.status = Status::Open;
+                    }
+                    if finding.build != build {
+                        (finding.build, finding.insight.lines) = (build, None);
+                    }
+                    finding.signature = signature;
+                    match position {
+                        0 => finding.example.judgement = judgement,
+                        _ => finding.adopt(Example { input: input.clone(), judgement }),
+                    }
+                });
+            }
+            if judgement.verdict == Verdict::Disagree {
+                self.session.strays.push((input.clone().into(), judgement));
+            }
+        }
+        self.ledger
+            .change(index, |finding| (finding.status, finding.build) = (Status::Fixed, build))
+    }
+
+    /// Closes the findings that known cases pin, and opens those whose case is gone or has changed.
+    pub fn pin(&mut self, cases: &[Case], go_on: GoOn) -> Result<()> {
+        let mut pins = Vec::new();
+        for case in
+            cases.iter().filter(|case| matches!(case.expectation, Expectation::Known { .. }))
+        {
+            let judgement = self.session.judge(&case.input)?;
+            if case.check(&judgement).is_ok() {
+                pins.push((case, Example { input: case.input.clone(), judgement }));
+            }
+        }
+        for index in 0..self.ledger.len() {
+            if let Status::Known(name) = &self.ledger[index].status
+                && pins.iter().all(|(case, _)| case.name != *name)
+            {
+                self.ledger.change(index, |finding| finding.status = Status::Open)?;
+            }
+        }
+        for (case, example) in pins {
+            let status = Status::Known(case.name.clone());
+            let peers = self.ledger.live(&example.signature());
+            if !peers.iter().any(|&peer| self.ledger[peer].status == status) {
+                let index = self.place(example, Effort::Full, go_on)?;
+                if self.ledger[index].is_open() {
+                    self.ledger.change(index, |finding| finding.status = status)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
