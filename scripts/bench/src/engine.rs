@@ -1,7 +1,7 @@
 //! What a race needs of a fuzzer. A new peer is one module here and one name below.
 
 pub mod cargo_fuzz;
-mod dissent;
+pub mod dissent;
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};

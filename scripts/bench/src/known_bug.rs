@@ -26,12 +26,18 @@ struct Case {
     fixed: String,
     default_features: bool,
     features: Vec<String>,
+    /// The bug, and each of `other_differences` that is known to show through the probe.
+    reachable_causes: usize,
     /// For each side, dependencies held at their version of the time: a later one can hide the bug.
     #[serde(default)]
     pins: BTreeMap<String, Versions>,
     /// Further crates that the probe names.
     #[serde(default)]
     companions: Versions,
+}
+
+pub fn reachable_causes(subject: &Subject) -> Result<usize> {
+    Ok(read_toml::<Case>(&subject.file("case.toml"))?.reachable_causes)
 }
 
 pub fn load(name: String, folder: &Path) -> Result<Subject> {

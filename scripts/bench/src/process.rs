@@ -23,11 +23,11 @@ pub struct Finished {
     pub wall_seconds: f64,
 }
 
-/// Runs a command that must succeed, and returns its standard output. Its progress stays visible.
+/// Runs a command that must succeed, and returns its standard output. The rest shows on failure.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = (command.stderr(Stdio::inherit()).output())
-        .with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} ended with {}", output.status);
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} ended with {}\n{stderr}", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 

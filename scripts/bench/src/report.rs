@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::contest::Contest;
 use crate::engine::EngineName;
+use crate::markdown;
 use crate::race::Standing;
 use crate::sample::Sample;
 use crate::statistics::{Spread, geometric_mean};
@@ -27,7 +28,7 @@ impl Metric {
     fn of(contest: Contest) -> [Self; 3] {
         match contest {
             Contest::Rate => [Self::Rate, Self::Edges, Self::Wall],
-            Contest::Noisy => [Self::Rate, Self::Reports, Self::Wall],
+            Contest::Noisy | Contest::Labelled => [Self::Rate, Self::Reports, Self::Wall],
             Contest::Bugs => [Self::SecondsToBug, Self::FirstFinding, Self::Wall],
         }
     }
@@ -107,8 +108,7 @@ pub fn render(contest: Contest, seconds: u32, standings: &[Standing]) -> String 
     columns.retain(|column| column.cells.iter().any(Option::is_some));
     notes.extend(results.caveats());
 
-    let notes: String = notes.iter().map(|note| format!("- {note}\n")).collect();
-    format!("{}\n{notes}", results.table(&columns))
+    results.table(&columns, &notes)
 }
 
 impl Results<'_> {
@@ -136,11 +136,10 @@ impl Results<'_> {
 
     fn figure_column(&self, metric: Metric, engine: EngineName) -> Column {
         self.column(format!("{engine}: {}", metric.title()), |standing| {
-            let Spread { min, median, max } = self.spread(standing, metric, engine)?;
-            let [min, median, max] = [min, median, max].map(|value| metric.format(value));
+            let spread = self.spread(standing, metric, engine)?;
+            let format = |value| metric.format(value);
             // Wall time is only a check on CPU time, and not worth the width of a range.
-            let bare = min == max || metric == Metric::Wall;
-            Some(if bare { median } else { format!("{median} ({min}-{max})") })
+            Some(if metric == Metric::Wall { format(spread.median) } else { spread.format(format) })
         })
     }
 
@@ -214,16 +213,13 @@ impl Results<'_> {
         }
     }
 
-    fn table(&self, columns: &[Column]) -> String {
+    fn table(&self, columns: &[Column], notes: &[String]) -> String {
         let titles: Vec<_> = columns.iter().map(|column| &*column.title).collect();
-        let mut table = format!("| subject | {} |\n", titles.join(" | "));
-        table += &format!("|---|{}\n", "--:|".repeat(columns.len()));
-        for (row, standing) in self.standings.iter().enumerate() {
-            let cells: Vec<_> =
-                columns.iter().map(|c| c.cells[row].as_deref().unwrap_or("-")).collect();
-            table += &format!("| {} | {} |\n", standing.subject, cells.join(" | "));
-        }
-        table
+        let rows = self.standings.iter().enumerate().map(|(row, standing)| {
+            let cells = columns.iter().map(|c| c.cells[row].as_deref().unwrap_or("-"));
+            [&*standing.subject].into_iter().chain(cells).map(String::from).collect()
+        });
+        markdown::table(&titles, &Vec::from_iter(rows), notes)
     }
 }
 

@@ -1,11 +1,7 @@
-//! The raw result of one run, and the file that keeps it.
+//! The raw result of one run.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::checkout;
 use crate::process::Finished;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -32,20 +28,5 @@ impl Sample {
     /// CPU seconds to the bug, if it was found within `cap`.
     pub fn seconds_to_bug(&self, cap: f64) -> Option<f64> {
         (self.found && self.cpu_seconds <= cap).then_some(self.cpu_seconds)
-    }
-
-    pub fn load(path: &Path) -> Result<Option<Self>> {
-        if !path.exists() {
-            return Ok(None);
-        }
-        serde_json::from_slice(&fs_err::read(path)?)
-            .with_context(|| format!("cannot parse {}; delete it", path.display()))
-    }
-
-    /// Atomic, so that an interrupted race resumes.
-    pub fn store(&self, path: &Path) -> Result<()> {
-        let staging = path.with_extension("tmp");
-        checkout::update(&staging, &serde_json::to_vec_pretty(self)?)?;
-        Ok(fs_err::rename(staging, path)?)
     }
 }

@@ -18,6 +18,12 @@ impl Spread {
             max: values[last],
         })
     }
+
+    /// The median, and the range if there is one.
+    pub fn format(self, format: impl Fn(f64) -> String) -> String {
+        let [min, median, max] = [self.min, self.median, self.max].map(format);
+        if min == max { median } else { format!("{median} ({min}-{max})") }
+    }
 }
 
 pub fn geometric_mean(values: &[f64]) -> Option<f64> {

@@ -48,7 +48,7 @@ impl Subject {
             let (name, folder) = (entry.file_name().display().to_string(), entry.path());
             subjects.push(match contest {
                 Contest::Bugs => known_bug::load(name, &folder)?,
-                Contest::Rate | Contest::Noisy => Self {
+                Contest::Rate | Contest::Noisy | Contest::Labelled => Self {
                     contest,
                     name,
                     pair: read_toml(&folder.join("pair.toml"))?,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 use toml::toml;
 
 use super::{Engine, EngineName, Trial};
@@ -18,8 +19,16 @@ use crate::subject::{Input, Subject};
 const NAME: EngineName = EngineName::CargoFuzz;
 const VERSION: &str = "0.13.2";
 const LIBFUZZER_SYS: &str = "=0.4.13";
+/// The default of `cargo fuzz tmin --runs`.
+const MINIMIZER_RUNS: u32 = 255;
 
 pub struct CargoFuzz;
+
+#[derive(Serialize, Deserialize)]
+pub struct Minimized {
+    pub bytes: usize,
+    pub cpu_seconds: f64,
+}
 
 impl Engine for CargoFuzz {
     fn hash(&self, subject: &Subject, hasher: &mut DefaultHasher) -> Result<()> {
@@ -65,7 +74,9 @@ impl Engine for CargoFuzz {
         ensure!(run.status.success() || reports > 0, failure());
         let (inputs, found) = match subject.contest {
             Contest::Noisy => (forked_executions(&run.stderr), reports > 0),
-            Contest::Rate | Contest::Bugs => (executions(&run.stderr), panicked(&run)),
+            Contest::Rate | Contest::Bugs | Contest::Labelled => {
+                (executions(&run.stderr), panicked(&run))
+            }
         };
         Ok(Sample { inputs: inputs.with_context(failure)?, reports, found, ..Sample::timing(&run) })
     }
@@ -81,6 +92,24 @@ pub fn edges(trial: &Trial) -> Result<u64> {
         .with_context(|| format!("cannot count edges: libFuzzer ended with {}", run.ending()))
 }
 
+/// Runs the crash minimizer with the flags that `cargo fuzz tmin` gives it, so with a random seed.
+pub fn minimize(subject: &Subject, input: &[u8], scratch: &Path) -> Result<Minimized> {
+    let artifacts = checkout::empty_folder(scratch.join("artifacts"))?;
+    fs_err::write(scratch.join("input"), input)?;
+    let mut command = fuzzer(subject, scratch)?;
+    command.args(["-artifact_prefix=artifacts/", "-minimize_crash=1"]);
+    command.arg(format!("-runs={MINIMIZER_RUNS}")).arg("input");
+    let run = process::timed(&mut command, &scratch.join("minimize"))?;
+    ensure!(run.status.success(), "libFuzzer ended with {}", run.ending());
+
+    // Each step that succeeds leaves a shorter file.
+    let mut bytes = input.len();
+    for artifact in fs_err::read_dir(artifacts)? {
+        bytes = bytes.min(artifact?.metadata()?.len().try_into()?);
+    }
+    Ok(Minimized { bytes, cpu_seconds: run.cpu_seconds })
+}
+
 fn package(subject: &Subject) -> Package<'_> {
     let [a, b] = &subject.pair.sides;
     let (a, b) = (format!("sides::{a}(input)"), format!("sides::{b}(input)"));
@@ -88,7 +117,7 @@ fn package(subject: &Subject) -> Package<'_> {
         Contest::Rate => {
             format!("let _ = std::hint::black_box({a}); let _ = std::hint::black_box({b});")
         }
-        Contest::Noisy => format!("assert_eq!({a}.ok(), {b}.ok());"),
+        Contest::Noisy | Contest::Labelled => format!("assert_eq!({a}.ok(), {b}.ok());"),
         Contest::Bugs => format!("assert_eq!({a}, {b});"),
     };
     let body = match subject.pair.input {

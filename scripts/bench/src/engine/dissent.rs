@@ -4,8 +4,8 @@ use std::hash::{DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 use toml::toml;
 
 use super::{Engine, EngineName, Trial};
@@ -40,15 +40,33 @@ struct OracleReport {
     first_finding_seconds: Option<f64>,
 }
 
-#[derive(Deserialize)]
-struct Finding {
-    kind: String,
+#[derive(Default, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: String,
+    pub kind: String,
+    /// The smallest reproducer.
+    #[serde(with = "hex")]
+    pub input: Vec<u8>,
+    /// Only from `check`.
+    #[serde(default)]
+    pub files: Vec<PathBuf>,
+}
+
+impl Finding {
+    pub fn holds(&self, file_name: &str) -> bool {
+        self.files.iter().any(|file| file.ends_with(file_name))
+    }
+}
+
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub cpu_seconds: f64,
 }
 
 impl Engine for Dissent {
     fn hash(&self, subject: &Subject, hasher: &mut DefaultHasher) -> Result<()> {
         (self.farm, package(subject)).hash(hasher);
-        for file in self.sources()? {
+        for file in self.sources()?.into_iter().filter(|file| !is_test(file)) {
             (&file, fs_err::read(&file)?).hash(hasher);
         }
         Ok(())
@@ -68,27 +86,14 @@ impl Engine for Dissent {
 
     fn differs(&self, subject: &Subject, input: &Path, scratch: &Path) -> Result<bool> {
         self.forget(subject)?;
-        let mut command = self.command(subject, &["check"]);
-        let run = process::timed(command.arg(input), &scratch.join("check"))?;
+        let checked = self.check(subject, input, scratch)?;
         self.forget(subject)?;
-        has_findings(&run)
+        Ok(!checked.findings.is_empty())
     }
 
     fn fuzz(&self, trial: &Trial) -> Result<Sample> {
-        let Trial { subject, seed, seconds, scratch } = trial;
-        self.forget(subject)?;
-        let mut command = self.command(subject, &["run"]);
-        command.args(["--jobs", "1", "--json"]);
-        command.args(["--time", &format!("{seconds}s"), "--seed", &seed.to_string()]);
-        if let Some(len) = subject.contest.max_len() {
-            command.args(["--max-len", &len.to_string()]);
-        }
-        if subject.contest == Contest::Bugs {
-            command.arg("--stop-at-first");
-        }
-        // The time includes cargo's check that the build is fresh, which the peer does not pay.
-        let run = process::timed(&mut command, &scratch.join("fuzz"))?;
-        has_findings(&run)?;
+        let subject = trial.subject;
+        let run = self.run(trial, subject.contest == Contest::Bugs)?;
         if subject.contest == Contest::Rate {
             process::output(self.command(subject, &["corpus", "export"]).arg(trial.corpus()))?;
         }
@@ -97,6 +102,41 @@ impl Engine for Dissent {
 }
 
 impl Dissent {
+    /// Runs the generated oracle of each subject.
+    pub const PLAIN: Self = Self { farm: false };
+
+    /// Fuzzes for the whole time, and leaves the store as the run left it.
+    pub fn findings_of_run(&self, trial: &Trial) -> Result<Vec<Finding>> {
+        let Trial { subject, seed, .. } = trial;
+        let findings = parse(&self.run(trial, false)?.stdout)?.findings;
+        eprintln!("{} {NAME} seed {seed}: {} findings", subject.name, findings.len());
+        Ok(findings)
+    }
+
+    /// Checks a file or a folder, with whatever the store holds.
+    pub fn check(&self, subject: &Subject, path: &Path, scratch: &Path) -> Result<Checked> {
+        let mut command = self.command(subject, &["check"]);
+        let run = process::timed(command.arg(path).arg("--json"), &scratch.join("check"))?;
+        ensure_sound(&run)?;
+        Ok(Checked { findings: parse(&run.stdout)?.findings, cpu_seconds: run.cpu_seconds })
+    }
+
+    fn run(&self, trial: &Trial, stop_at_first: bool) -> Result<Finished> {
+        let Trial { subject, seed, seconds, scratch } = trial;
+        self.forget(subject)?;
+        let mut command = self.command(subject, &["run"]);
+        command.args(["--jobs", "1", "--json"]);
+        command.args(["--time", &format!("{seconds}s"), "--seed", &seed.to_string()]);
+        if let Some(len) = subject.contest.max_len() {
+            command.args(["--max-len", &len.to_string()]);
+        }
+        command.args(stop_at_first.then_some("--stop-at-first"));
+        // The time includes cargo's check that the build is fresh, which the peer does not pay.
+        let run = process::timed(&mut command, &scratch.join("fuzz"))?;
+        ensure_sound(&run)?;
+        Ok(run)
+    }
+
     fn workspace(&self, subject: &Subject) -> PathBuf {
         if self.farm {
             checkout::generated(format!("{NAME}/farm"))
@@ -116,7 +156,7 @@ impl Dissent {
     }
 
     /// Drops the corpus and findings, so that no run learns from another or from a trigger.
-    fn forget(&self, subject: &Subject) -> Result<()> {
+    pub fn forget(&self, subject: &Subject) -> Result<()> {
         checkout::remove_folder(&self.workspace(subject).join(".dissent"))
     }
 
@@ -148,12 +188,12 @@ fn package(subject: &Subject) -> Package<'_> {
         let call = format!("sides::{side}(input)");
         let body = match subject.contest {
             Contest::Rate => format!("{{ let _ = std::hint::black_box({call}); dissent::ok(()) }}"),
-            Contest::Noisy => call,
+            Contest::Noisy | Contest::Labelled => call,
             Contest::Bugs => format!("dissent::ok({call})"),
         };
         oracle += &format!("\n    .side({side:?}, |input| {body})");
     }
-    if subject.contest == Contest::Noisy {
+    if matches!(subject.contest, Contest::Noisy | Contest::Labelled) {
         oracle += "\n    .any_error_agrees()";
     }
     let path = format!("oracles/{}.rs", subject.id());
@@ -172,18 +212,27 @@ fn package(subject: &Subject) -> Package<'_> {
     Package::new(NAME, subject, harness)
 }
 
-fn has_findings(run: &Finished) -> Result<bool> {
-    match run.status.code() {
-        Some(0) => Ok(false),
-        Some(1) => Ok(true),
-        _ => bail!("dissent ended with {}", run.ending()),
-    }
+/// Whether a file is under `crates/*/tests`, where no edit can change the tool.
+fn is_test(file: &Path) -> bool {
+    let within = file.strip_prefix(checkout::root().join("crates"));
+    within.is_ok_and(|path| path.iter().nth(1).is_some_and(|folder| folder == "tests"))
 }
 
-fn read_report(json: &str, timing: Sample) -> Result<Sample> {
+/// Exit code 1 only says that there are findings.
+fn ensure_sound(run: &Finished) -> Result<()> {
+    ensure!(matches!(run.status.code(), Some(0 | 1)), "dissent ended with {}", run.ending());
+    Ok(())
+}
+
+fn parse(json: &str) -> Result<OracleReport> {
     let Report { oracles: [oracle] } =
         serde_json::from_str(json).context("cannot parse dissent's report")?;
     ensure!(oracle.compared > 0, "dissent compared nothing");
+    Ok(oracle)
+}
+
+fn read_report(json: &str, timing: Sample) -> Result<Sample> {
+    let oracle = parse(json)?;
     let is_bug = |finding: &Finding| matches!(&*finding.kind, "mismatch" | "panic");
     Ok(Sample {
         inputs: oracle.compared,
@@ -201,7 +250,7 @@ mod tests {
     fn sample(kind: &str) -> Sample {
         let report = serde_json::json!({"format": 1, "oracles": [{
             "name": "base64", "compared": 812, "first_finding_seconds": 0.25,
-            "findings": [{"id": "7c1e09d2a4b6f358", "kind": kind, "open": true}],
+            "findings": [{"id": "7c1e09d2a4b6f358", "kind": kind, "open": true, "input": "41"}],
         }]});
         read_report(&report.to_string(), Sample::default()).unwrap()
     }
@@ -211,6 +260,13 @@ mod tests {
         let sample = sample("mismatch");
         assert_eq!((sample.inputs, sample.reports, sample.found), (812, 1, true));
         assert_eq!(sample.first_finding_seconds, Some(0.25));
+    }
+
+    #[test]
+    fn only_a_crates_own_tests_folder_is_left_out_of_the_fingerprint() {
+        let is_test = |path| is_test(&checkout::root().join(path));
+        assert!(is_test("crates/dissent/tests/command/main.rs"));
+        assert!(!is_test("crates/dissent/src/tests/mod.rs"));
     }
 
     #[test]

@@ -1,0 +1,1 @@
+../../noisy/x86/sides.rs
