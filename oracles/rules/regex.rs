@@ -31,4 +31,34 @@ dissent::main!(
         .reference("regex", first_match!(regex))
         .side("regex-lite", first_match!(regex_lite))
         .any_error_agrees()
+        .known_error(
+            "unsupported",
+            "regex-lite names the syntax that it leaves out",
+            "regex-lite",
+            "not supported"
+        )
+        .known_error(
+            "bytes_mode",
+            "regex-lite ignores the u flag",
+            "regex",
+            "can match invalid UTF-8"
+        )
+        .known_error(
+            "size_limit",
+            "the two limits measure different things",
+            "regex",
+            "exceeds size limit"
+        )
+        .known_error(
+            "lite_size_limit",
+            "the two limits measure different things",
+            "regex-lite",
+            "exceeded size limit"
+        )
+        .known_error(
+            "nesting_limit",
+            "regex-lite allows 50 levels, and regex 250",
+            "regex-lite",
+            "too much nesting"
+        )
 );

@@ -48,7 +48,7 @@ pub fn preview(input: &[u8], form: Form, judgement: &Judgement, most: usize) -> 
     }
 }
 
-fn spaced_hex(input: &[u8], most: usize) -> String {
+pub fn spaced_hex(input: &[u8], most: usize) -> String {
     printable(Vec::from_iter(input.chunks(1).take(most).map(hex::encode)).join(" "), most)
 }
 

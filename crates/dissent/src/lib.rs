@@ -104,7 +104,7 @@ pub mod internal {
     #[cfg(not(dissent_engine))]
     pub use crate::{
         case::{Case, Expectation, load_cases},
-        explain::{brief, explain, preview, printable, summary},
+        explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
         process::inquiry::{GoOn, SHORT_TIMEOUT_SHARE},
         process::session::Session,

@@ -1,7 +1,7 @@
 //! How another input's judgement relates to a given disagreement. Shrinking and surveying ask
 //! this of every candidate, in the worker or through it.
 
-use crate::judgement::{Judgement, Verdict};
+use crate::judgement::{Judgement, Report, Verdict};
 use crate::outcome::Outcome;
 use crate::signature::{occurs_in, signature_with};
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub enum Relation {
     Accepted { preserves: bool },
     /// Every side rejects it.
     Rejected,
-    /// It is inconclusive, or a rule explains it.
+    /// It is inconclusive, or a rule excuses a rejection.
     Neither,
 }
 
@@ -57,6 +57,7 @@ impl Goal {
 
     pub fn read(&self, judgement: &Judgement) -> Reading {
         let ((frame, mut new_words), mut new_symbols) = (take_apart(judgement), Vec::new());
+        let rejects = |report: &Report| matches!(report.outcome, Outcome::Error(_));
         let has_words = self.words.iter().all(|(word, echo)| *echo || new_words.contains(word));
         new_words.retain(|new| self.words.iter().all(|(old, _)| old != new));
         let relation = match judgement.verdict {
@@ -67,7 +68,11 @@ impl Goal {
                 new_symbols.retain(|new| !self.symbols.iter().any(|old| is_subsequence(new, old)));
                 Relation::Same
             }
-            Verdict::Agree if !judgement.rules.is_empty() => Relation::Neither,
+            Verdict::Agree
+                if !judgement.rules.is_empty() && judgement.reports.iter().any(rejects) =>
+            {
+                Relation::Neither
+            }
             Verdict::Agree if judgement.values().next().is_none() => Relation::Rejected,
             Verdict::Agree => {
                 Relation::Accepted { preserves: symbols(judgement).first() == self.symbols.first() }

@@ -1,6 +1,6 @@
 //! Records as text: a line of totals and a table of findings.
 
-use dissent::internal::{preview, printable, summary};
+use dissent::internal::{Form, preview, printable, spaced_hex, summary};
 
 use super::{BOLD, Listing, Record, shown};
 use crate::store::{Finding, Status};
@@ -98,6 +98,16 @@ fn totals(record: &Record) -> String {
 fn table(record: &Record, findings: &[&Finding], listing: Listing) -> Vec<String> {
     let files =
         |finding: &Finding| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
+    // Among binary inputs, one that happens to be letters is hex too.
+    let is_text = |it: &&Finding| {
+        it.example.input.iter().all(|b| b.is_ascii_graphic() || b.is_ascii_whitespace())
+    };
+    let binary = findings.iter().filter(|it| it.form == Form::Bytes && !is_text(it)).count() * 2
+        > findings.len();
+    let input = |it: &Finding| match binary {
+        true if !it.example.input.is_empty() => spaced_hex(&it.example.input, INPUT_WIDTH),
+        _ => preview(&it.example.input, it.form, &it.example.judgement, INPUT_WIDTH),
+    };
     let row = |finding: &&Finding| {
         let state =
             if listing == Listing::All { format!("{} ", status(finding)) } else { String::new() };
@@ -105,7 +115,7 @@ fn table(record: &Record, findings: &[&Finding], listing: Listing) -> Vec<String
             short_id(finding).to_owned(),
             format!("{state}{}", finding.kind),
             grouped(files(finding).map_or(finding.hits, |files| files.len() as u64)),
-            preview(&finding.example.input, finding.form, &finding.example.judgement, INPUT_WIDTH),
+            input(finding),
             what_happens(finding),
         ]
     };

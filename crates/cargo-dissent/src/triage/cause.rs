@@ -11,8 +11,8 @@ use dissent::{Judgement, Outcome, Value};
 const SAME_SITE: f64 = 0.5;
 const SAME_MENDS: f64 = 0.6;
 const SAME_PATHS: f64 = 0.4;
-/// Lower, because it only corroborates a shared site.
-const RELATED_PATHS: f64 = 0.2;
+/// Lower, for what only corroborates other evidence.
+const RELATED: f64 = 0.2;
 
 /// Which edges are reached by inputs on which the sides agree.
 pub struct Background {
@@ -137,19 +137,22 @@ impl Background {
     fn same_rejection(&self, a: &Evidence, b: &Evidence, paths: f64) -> bool {
         // Every rejection takes the same way out, which says nothing of where it began.
         let rarity = |edge: u32| f64::from(self.rejected[edge as usize] + 1).recip();
-        let site =
-            overlap(&self.unusual(&a.rejecting), &self.unusual(&b.rejecting), rarity) >= SAME_SITE;
+        let shared_site = overlap(&self.unusual(&a.rejecting), &self.unusual(&b.rejecting), rarity);
+        let site = shared_site >= SAME_SITE;
         let shared = a.mends.intersection(&b.mends).count();
+        let deletes = |it: &Evidence| matches!(it.mends.first(), Some(Mend::Delete(_)));
         match (a.symbols.first(), b.symbols.first()) {
             // One missing check shows at many sites, and one change mends them all.
             _ if shared > 0 => {
                 site || shared as f64 >= SAME_MENDS * a.mends.union(&b.mends).count() as f64
             }
+            // Each has a byte too many, though not the same one.
+            _ if shared_site >= RELATED && deletes(a) && deletes(b) => true,
             // A default arm is the site of everything that is missing, so ask what was accepted.
-            (Some(ours), Some(theirs)) => site && (ours == theirs || paths >= RELATED_PATHS),
+            (Some(ours), Some(theirs)) => site && (ours == theirs || paths >= RELATED),
             _ => {
                 site && overlap(&self.unusual(&a.accepting), &self.unusual(&b.accepting), |_| 1.0)
-                    >= RELATED_PATHS
+                    >= RELATED
             }
         }
     }

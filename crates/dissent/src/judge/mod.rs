@@ -298,9 +298,9 @@ impl Judge {
         &self.ruling.applied
     }
 
-    /// Whether a side gave a value in the last run.
+    /// Whether no side rejected the last input.
     pub(crate) fn accepted(&self) -> bool {
-        self.rows.iter().any(|row| row.class == Class::Value)
+        self.rows.iter().all(|row| row.class != Class::Error)
     }
 
     /// NaN is unequal to itself, so values that hold one are compared by their trees.

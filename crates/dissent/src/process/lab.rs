@@ -122,7 +122,7 @@ impl Tallies {
     }
 
     fn add(&mut self, judge: &Judge, verdict: Verdict) {
-        if verdict == Verdict::Agree && judge.applied_rules().is_empty() {
+        if verdict == Verdict::Agree {
             let column = usize::from(!judge.accepted());
             self.inputs[column] += 1;
             counters::for_each(|edge, _| self.edges[edge][column] += 1);
