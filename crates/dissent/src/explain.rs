@@ -97,7 +97,7 @@ pub fn summary(judgement: &Judgement) -> String {
         let (a, b) = (part(difference.left, EACH), part(difference.right, EACH));
         let place =
             if difference.path.is_empty() { String::new() } else { path(difference) + ": " };
-        return format!("{place}{} {a}, {} {b}", names(first), names(other));
+        return format!("{place}{a} from {}; {b} from {}", names(first), names(other));
     }
     if judgement.kind() > Some(Kind::Mismatch) {
         groups.retain(|group| group[0].outcome.fault().is_some());
@@ -192,7 +192,10 @@ fn difference(
     let mut lines = vec![format!("{BOLD}difference{BOLD:#} ({key})")];
     let differences = judgement.differences(first.1, other.1, SHOWN_DIFFERENCES + 1);
     if differences.is_empty() {
-        lines.push("  the values are not equal, but their `Debug` output is".to_owned());
+        lines.push(
+            "  the values are not equal, but as much of their `Debug` output as is kept is"
+                .to_owned(),
+        );
     }
     for difference in differences.iter().take(SHOWN_DIFFERENCES) {
         if !difference.path.is_empty() {

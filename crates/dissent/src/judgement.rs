@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::outcome::Outcome;
 use crate::value::{Difference, Value};
+use crate::wording::fixed_words;
 
 /// What the outcomes on one input amount to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,9 +68,23 @@ pub struct Report {
     pub reference: bool,
     /// The known difference that leaves it out of the comparison.
     pub excused: Option<String>,
+    /// The words of its error or panic that do not come from the input.
+    pub(crate) words: Vec<String>,
 }
 
 impl Report {
+    pub(crate) fn new(side: String, outcome: Outcome) -> Self {
+        let words = match &outcome {
+            Outcome::Error(text) => fixed_words(text),
+            // An assertion goes on to print the values.
+            Outcome::Panic { message, .. } => {
+                fixed_words(message.split([':', '\n']).next().unwrap_or_default())
+            }
+            _ => Vec::new(),
+        };
+        Self { side, outcome, group: 0, reference: false, excused: None, words }
+    }
+
     /// Whether it counts toward the verdict: it neither abstained nor is excused.
     pub fn is_compared(&self) -> bool {
         self.outcome != Outcome::Abstained && self.excused.is_none()
@@ -163,8 +178,7 @@ impl Judgement {
 
     /// The judgement when all that is known is one fault.
     pub(crate) fn of_fault(side: &str, outcome: Outcome) -> Self {
-        let report =
-            Report { side: side.to_owned(), outcome, group: 0, reference: false, excused: None };
+        let report = Report::new(side.to_owned(), outcome);
         Self { verdict: Verdict::Disagree, reports: vec![report], ..Self::default() }
     }
 

@@ -47,6 +47,7 @@ mod side;
 mod signature;
 mod survey;
 mod value;
+mod wording;
 
 #[cfg(not(dissent_engine))]
 mod case;
@@ -99,14 +100,15 @@ pub mod internal {
     pub use crate::process::protocol;
     pub use crate::rule::Rule;
     pub use crate::shrink::shrink;
-    pub use crate::signature::{mask, occurs_in, signature};
+    pub use crate::signature::signature;
     pub use crate::survey::{Mend, Survey, is_printable};
+    pub use crate::wording::{mask, occurs_in};
     #[cfg(not(dissent_engine))]
     pub use crate::{
         case::{Case, Expectation, load_cases},
         explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
-        process::inquiry::{GoOn, SHORT_TIMEOUT_SHARE},
+        process::inquiry::GoOn,
         process::session::Session,
         process::worker::{Death, Heard, Launch, Limits, Locate, Output, Worker},
         replay::INPUT_FLAG,

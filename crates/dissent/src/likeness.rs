@@ -3,8 +3,9 @@
 
 use crate::judgement::{Judgement, Report, Verdict};
 use crate::outcome::Outcome;
-use crate::signature::{occurs_in, signature_with};
+use crate::signature::signature_with;
 use crate::value::Value;
+use crate::wording::occurs_in;
 
 /// Something that judges candidates against a [`Goal`]. `None` from either call ends the search.
 pub trait Bench {

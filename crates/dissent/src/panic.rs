@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, Once};
 
 pub(crate) struct Panic {
     pub message: String,
@@ -16,6 +16,9 @@ thread_local! {
     static LAST: Cell<Option<Panic>> = const { Cell::new(None) };
 }
 
+/// The latest panic of a thread that we do not catch on, such as one that a side started.
+static ELSEWHERE: Mutex<Option<Panic>> = Mutex::new(None);
+
 /// Whether caught panics are printed too. One that cannot unwind aborts the process, and then
 /// standard error is the only place to find its message.
 pub(crate) static ECHO: AtomicBool = AtomicBool::new(false);
@@ -26,13 +29,16 @@ pub(crate) fn install_hook() {
     ONCE.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !CATCHING.get() {
-                return previous(info);
-            }
             let message = info.payload_as_str().unwrap_or(NO_MESSAGE).to_owned();
             let place = info.location().map_or_else(String::new, |at| {
                 format!("{}:{}:{}", portable_path(at.file()), at.line(), at.column())
             });
+            if !CATCHING.get() {
+                if let Ok(mut elsewhere) = ELSEWHERE.lock() {
+                    *elsewhere = Some(Panic { message, place });
+                }
+                return previous(info);
+            }
             if ECHO.load(Relaxed) {
                 eprintln!("panicked at {place}: {message}");
             }
@@ -58,7 +64,13 @@ fn describe(payload: Box<dyn std::any::Any + Send>) -> Panic {
     let message = message.unwrap_or(NO_MESSAGE);
     // `resume_unwind` skips the hook, so the last record may be of a panic that the side caught.
     let recorded = LAST.take().filter(|last| last.message == message);
-    recorded.unwrap_or_else(|| Panic { message: message.to_owned(), place: String::new() })
+    // `thread::scope`, an unwrapped `join` and rayon each pass on another thread's panic.
+    let passed_on = message == "a scoped thread panicked" || message.ends_with("Any { .. }");
+    let is_it = |it: &mut Panic| passed_on || recorded.is_none() && it.message == message;
+    let elsewhere = ELSEWHERE.lock().ok().and_then(|mut elsewhere| elsewhere.take_if(is_it));
+    elsewhere
+        .or(recorded)
+        .unwrap_or_else(|| Panic { message: message.to_owned(), place: String::new() })
 }
 
 /// Drops the part of a dependency's or std's path that differs between machines.

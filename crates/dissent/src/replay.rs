@@ -17,6 +17,7 @@ use crate::layout::{Layout, files_if_any, read_input};
 use crate::process::protocol::{Blob, Event, Plan, Request, Sieve};
 use crate::process::session::Session;
 use crate::process::worker::{Launch, Limits, Output};
+use crate::signature::signature;
 
 /// Twice `run`'s default time, since tests are not optimized, and its default memory.
 const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory: 2 << 30 };
@@ -138,7 +139,7 @@ impl Replay {
     }
 
     fn case(&mut self, case: &Case) -> Result<(), Failed> {
-        let judgement = self.session.judge(&case.input)?;
+        let judgement = self.session.judge_case(case)?;
         case.check(&judgement).map_err(|why| {
             let why = Vec::from_iter(why.lines().map(|line| printable(line, 2000))).join("\n");
             let explained = self.explain(&case.input, &judgement);
@@ -205,11 +206,17 @@ impl Replay {
         let count = self.session.description.mutations;
         let max_len = seeds.iter().map(|seed| seed.len()).fold(4096, usize::max);
         let plan = Plan { max_len, runs: Some(count), seeds, ..Plan::default() };
-        let mut found = Vec::new();
+        // Mutations soon meet what a known case pins, and only `run` can tell its variants apart.
+        let (mut found, mut pinned) = (Vec::new(), HashSet::new());
+        for input in &known {
+            pinned.insert(signature(&self.session.glance(input, 0)?, input));
+        }
         self.session.restart();
         let ended = self.session.ask(&Request::Fuzz(plan), &|| true, |event| match event {
-            Event::Found { input, .. } => {
-                found.push(input.into_vec());
+            Event::Found { input, judgement } => {
+                if !pinned.contains(&signature(&judgement, &input)) {
+                    found.push(input.into_vec());
+                }
                 None
             }
             Event::Stopped => Some(()),

@@ -138,3 +138,12 @@ fn text_that_is_not_utf8_is_inconclusive() {
         (Verdict::Inconclusive, Some("not UTF-8"))
     );
 }
+
+#[test]
+fn a_panic_on_a_sides_own_thread_keeps_its_message() {
+    let scoped =
+        |_: &[u8]| ok(std::thread::scope(|scope| scope.spawn(|| panic!("inner")).is_finished()));
+    let judgement = Oracle::bytes().side("a", scoped).build().judge(b"");
+    let Outcome::Panic { message, place } = &judgement.reports[0].outcome else { panic!() };
+    assert!(message == "inner" && place.contains("judging.rs"), "{message} at {place}");
+}

@@ -26,7 +26,7 @@ pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Vec<V
     {
         return Ok(literals);
     }
-    let mut found = BTreeSet::new();
+    let mut found = Vec::new();
     // Build scripts and macros are compiled into another folder.
     let linked = artifacts.iter().filter(|it| !OWN_CRATES.contains(&it.target.name.as_str()));
     let outputs = linked.flat_map(|artifact| &artifact.filenames).map(AsRef::<Path>::as_ref);
@@ -35,7 +35,9 @@ pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Vec<V
         let text = std::fs::read_to_string(root.join(source)).unwrap_or_default();
         collect(text.parse().unwrap_or_default(), &mut found);
     }
-    let found = Vec::from_iter(found);
+    // In the order of the source, where the words of one table are neighbours.
+    let mut seen = BTreeSet::new();
+    found.retain(|literal| seen.insert(literal.clone()));
     let binary = fs_err::read(program)?;
     let constants = object::File::parse(&*binary)?.section_by_name(".rodata").map(|it| it.data());
     let search = AhoCorasick::new(&found)?;
@@ -60,7 +62,7 @@ fn sources(list: &Path) -> Vec<String> {
     rules.map(|rule| rule.trim_end_matches(':').replace("\\ ", " ")).collect()
 }
 
-fn collect(tokens: TokenStream, found: &mut BTreeSet<Vec<u8>>) {
+fn collect(tokens: TokenStream, found: &mut Vec<Vec<u8>>) {
     for token in tokens {
         let literal = match token {
             TokenTree::Group(group) => {
@@ -78,7 +80,7 @@ fn collect(tokens: TokenStream, found: &mut BTreeSet<Vec<u8>>) {
         // Anything longer or wordier is a message.
         if (2..=32).contains(&bytes.len()) && bytes.iter().filter(|&&byte| byte == b' ').count() < 2
         {
-            found.insert(bytes);
+            found.push(bytes);
         }
     }
 }

@@ -119,7 +119,7 @@ impl Built {
         // With the timeout, since a hang under one limit may be none under another.
         let linked = fs_err::metadata(&self.program)?.modified()?;
         let build = format!("{} {:?}", humantime::format_rfc3339_nanos(linked), limits.timeout);
-        let ledger = Ledger::new(store, oracle, session.description.form, build, stored);
+        let ledger = Ledger::new(store, oracle, &session, build, stored);
         Ok(Triage::new(session, ledger))
     }
 

@@ -1,14 +1,14 @@
 //! The thread that triages what the jobs find, while they go on.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dissent::internal::protocol::Hits;
-use dissent::internal::signature;
-use dissent::{Judgement, Kind, Outcome, Verdict};
+use dissent::internal::{GoOn, signature};
+use dissent::{Judgement, Kind, Outcome};
 
 use super::Shared;
 use crate::interrupt;
@@ -22,6 +22,8 @@ const SAVE_EVERY: Duration = Duration::from_secs(10);
 /// first second, when too little is known of which code is usual.
 const SUSPECTS_SHARE: f64 = 0.15;
 const SUSPECTS_DELAY: Duration = Duration::from_secs(1);
+/// How long after the deadline new kinds of failure are still turned into findings.
+const OVERTIME: Duration = Duration::from_secs(1);
 /// The bytes of suspects that wait under one signature.
 const MAX_WAITING: usize = 16 << 20;
 /// The suspects under each closed signature that are left for the next run.
@@ -59,7 +61,10 @@ struct Clerk<'a> {
     /// How much of the corpus triage has learned from.
     learned: Option<usize>,
     rule_hits: Vec<u64>,
-    notes: BTreeSet<String>,
+    /// The first hang of each signature, which waits until nothing quicker does.
+    hangs: BTreeMap<String, Example>,
+    /// Failing inputs of an unknown kind that there was no time for.
+    untriaged: usize,
 }
 
 /// Runs until the jobs have ended, and returns the record without its counts.
@@ -73,7 +78,7 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
     )?;
     triage.session.abandon = interrupt::requested;
     let rules = triage.session.description.rules.clone();
-    let (settled, suspects, notes) = Default::default();
+    let (settled, suspects, hangs) = Default::default();
     let mut clerk = Clerk {
         shared,
         triage,
@@ -81,18 +86,29 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
         suspects,
         learned: None,
         rule_hits: vec![0; rules.len()],
-        notes,
+        hangs,
+        untriaged: 0,
     };
     let served = clerk.serve(inbox).and_then(|()| clerk.close());
     clerk.triage.ledger.save_hits()?;
     match served {
         Err(_) if interrupt::requested() => {
-            clerk.notes.insert("triage was interrupted; the next run finishes it".to_owned());
+            clerk
+                .triage
+                .notes
+                .insert("triage was interrupted; the next run finishes it".to_owned());
         }
         served => served?,
     }
     let mut record = Record::new(campaign.oracle, Counts::default(), clerk.triage.ledger.to_vec());
-    record.notes = clerk.notes.into_iter().collect();
+    let compared = shared.sides.load(Relaxed);
+    let sides = clerk.triage.session.description.sides.iter().enumerate();
+    let absent = sides.filter(|(index, _)| compared >> index & 1 == 0 && compared != 0);
+    let absent = absent.map(|(_, side)| {
+        format!("`{side}` was never compared: it abstained, failed or was excused on every input")
+    });
+    record.notes = clerk.triage.notes.into_iter().chain(absent).collect();
+    (record.untriaged, record.sides_met) = (clerk.untriaged, compared != 0);
     record.rules = RuleHits::list(&rules, &clerk.rule_hits);
     Ok(record)
 }
@@ -103,33 +119,51 @@ impl Clerk<'_> {
         move || Instant::now() < deadline && !interrupt::requested()
     }
 
+    /// The same with overtime, which starts when it is first needed.
+    fn in_overtime(&self) -> impl Fn() -> bool + use<> {
+        let (in_time, end) = (self.in_time(), std::cell::OnceCell::new());
+        move || in_time() || Instant::now() < *end.get_or_init(|| Instant::now() + OVERTIME)
+    }
+
     fn serve(&mut self, inbox: &Receiver<Notice>) -> Result<()> {
         let (campaign, in_time) = (self.shared.campaign, self.in_time());
-        self.triage.recheck()?;
+        let in_overtime = self.in_overtime();
+        self.triage.recheck(&in_overtime)?;
         if !campaign.cases.is_empty() {
             self.learn()?;
             self.triage.pin(&campaign.cases, &|| !interrupt::requested())?;
         }
         for input in campaign.store.pending()? {
+            if !in_overtime() {
+                self.untriaged += 1;
+                continue;
+            }
             self.learn()?;
             self.triage.admit(&input, None, Effort::Screened, &in_time)?;
             campaign.store.remove_pending(&input)?;
         }
-        let (mut saved_at, mut ended) = (Instant::now(), false);
+        let (mut saved_at, mut published_at, mut ended) = (Instant::now(), None::<Instant>, false);
         loop {
-            self.publish();
+            // It takes time in proportion to the findings.
+            if published_at.is_none_or(|at| {
+                at.elapsed() > Duration::from_micros(10) * self.triage.ledger.len() as u32
+            }) {
+                self.publish();
+                published_at = Some(Instant::now());
+            }
             let examine = self.suspects_are_due(ended);
             let busy = in_time() && (self.triage.has_work() || examine);
-            match inbox.recv_timeout(if busy || ended {
+            match inbox.recv_timeout(if busy || ended || !self.hangs.is_empty() {
                 Duration::ZERO
             } else {
                 SUSPECTS_DELAY / 10
             }) {
-                Ok(Notice::Failed { input, seen }) => self.settle(input, &seen)?,
+                Ok(Notice::Failed { input, seen }) => self.settle(input, *seen, &in_overtime)?,
                 Ok(Notice::Suspect { input, signature }) => self.suspect(signature, input),
-                Ok(Notice::Hits(hits)) => self.count(hits)?,
+                Ok(Notice::Hits(hits)) => self.count(hits, &in_overtime)?,
                 Err(RecvTimeoutError::Disconnected) if !ended => ended = true,
                 Err(_) if busy && self.triage.has_work() => self.triage.work(&in_time)?,
+                Err(_) if !self.hangs.is_empty() => self.settle_hang()?,
                 Err(_) if busy => self.examine_suspect()?,
                 Err(_) if ended => return Ok(()),
                 Err(_) => {}
@@ -154,7 +188,7 @@ impl Clerk<'_> {
         let sides = self.triage.session.description.sides.iter().enumerate();
         shared
             .hanging
-            .store(sides.map(|(index, side)| u64::from(hangs(side)) << index).sum(), Relaxed);
+            .fetch_or(sides.map(|(index, side)| u64::from(hangs(side)) << index).sum(), Relaxed);
     }
 
     fn learn(&mut self) -> Result<()> {
@@ -172,37 +206,64 @@ impl Clerk<'_> {
         }
     }
 
-    fn settle(&mut self, input: Vec<u8>, seen: &Judgement) -> Result<()> {
-        let (key, kind) = (signature(seen, &input), seen.kind());
+    fn settle(&mut self, input: Vec<u8>, seen: Judgement, may_start: GoOn) -> Result<()> {
+        let (key, kind) = (signature(&seen, &input), seen.kind());
         let peers = self.triage.ledger.live(&key);
         let same_fault = peers.first().filter(|_| kind.is_some_and(Kind::is_fatal));
-        if let Some(&index) = self.settled.get(&key).or(same_fault) {
-            self.triage.ledger.count(index, 1);
-            self.note_hit(index);
-        } else if !peers.is_empty() && kind == Some(Kind::Mismatch) {
+        if kind == Some(Kind::Timeout) && peers.is_empty() && !self.hangs.contains_key(&key) {
+            self.hangs.insert(key, Example { input, judgement: seen });
+            return Ok(());
+        } else if kind == Some(Kind::Timeout) || kind == Some(Kind::Mismatch) && !peers.is_empty() {
+            // A side that has hung is stopped early, so this input may only be slow, and wrong.
             peers.into_iter().for_each(|peer| self.note_hit(peer));
             self.suspect(key, input.clone());
+        } else if let Some(&index) = self.settled.get(&key).or(same_fault) {
+            self.triage.ledger.count(index, 1);
+            self.note_hit(index);
+        } else if !may_start() {
+            self.untriaged += 1;
+            return Ok(());
         } else {
-            let excuse = excuse(seen);
-            let seen = Some(seen).filter(|_| excuse.is_none());
-            match self.triage.admit(&input, seen, Effort::Screened, &self.in_time())? {
+            let excuse = excuse(&seen);
+            match self.triage.admit(
+                &input,
+                Some(&seen).filter(|_| excuse.is_none()),
+                Effort::Screened,
+                &self.in_time(),
+            )? {
                 Some(index) => {
                     self.note_hit(index);
                     if self.triage.ledger[index].signature != key {
                         self.settled.insert(key, index);
                     }
                 }
-                None => self.notes.extend(excuse.map(str::to_owned)),
+                None => self.triage.notes.extend(excuse.map(str::to_owned)),
             }
         }
         self.shared.campaign.store.remove_pending(&input)
     }
 
-    fn count(&mut self, hits: Hits) -> Result<()> {
+    /// Confirms a hang, however late it is: a run that missed one would be falsely green.
+    fn settle_hang(&mut self) -> Result<()> {
+        let Some((_, hang)) = self.hangs.pop_first() else { return Ok(()) };
+        match self.triage.admit_hang(&hang.input, &hang.judgement, &self.in_time())? {
+            Some(index) => self.note_hit(index),
+            None => self.triage.notes.extend(excuse(&hang.judgement).map(str::to_owned)),
+        }
+        // It was not a hang after all, so the side has its whole time again.
+        if self.triage.ledger.live(&hang.signature()).is_empty() {
+            self.shared.hanging.store(0, Relaxed);
+        }
+        self.shared.campaign.store.remove_pending(&hang.input)
+    }
+
+    fn count(&mut self, hits: Hits, may_start: GoOn) -> Result<()> {
         self.rule_hits.iter_mut().zip(hits.rules).for_each(|(total, hits)| *total += hits);
         for (signature, sample, hits) in hits.signatures {
             match (self.settled.get(&signature), &self.triage.ledger.live(&signature)[..]) {
                 (Some(&index), _) | (None, &[index]) => self.triage.ledger.count(index, hits),
+                (None, []) => {}
+                (None, &[first, ..]) if !may_start() => self.triage.ledger.count(first, hits),
                 _ => {
                     let judgement = self.triage.session.glance(&sample, 0)?;
                     self.triage.attribute(
@@ -234,7 +295,7 @@ impl Clerk<'_> {
             self.shared.start.elapsed().saturating_sub(SUSPECTS_DELAY).mul_f64(SUSPECTS_SHARE);
         let answered =
             self.shared.options.stop_at_first && self.shared.first_finding.get().is_some();
-        !answered && (jobs_have_ended || spent < allowed) && self.waiting().next().is_some()
+        !answered && (jobs_have_ended || spent < allowed) && self.next_suspects().is_some()
     }
 
     fn is_closed(&self, signature: &str) -> bool {
@@ -243,12 +304,26 @@ impl Clerk<'_> {
         !peers.iter().chain(self.settled.get(signature)).any(|&peer| ledger[peer].is_open())
     }
 
-    /// Takes the signature with the strongest claim: one that looks closed could hide a new bug.
+    /// The signature with the strongest claim: one that looks closed could hide a new bug. A
+    /// suspected hang costs a whole timeout, so it waits for that much time and that claim.
+    fn next_suspects(&self) -> Option<String> {
+        let timeout = self.triage.session.launch.limits.timeout;
+        let affordable = |signature: &String| {
+            !Self::is_hang(signature)
+                || self.is_closed(signature) && Instant::now() + timeout < self.shared.deadline
+        };
+        let waiting = self.waiting().filter(|(signature, _)| affordable(signature));
+        waiting
+            .min_by_key(|(signature, queue)| (!self.is_closed(signature), queue.spent))
+            .map(|(it, _)| it.clone())
+    }
+
+    fn is_hang(signature: &str) -> bool {
+        signature.ends_with(" times out")
+    }
+
     fn examine_suspect(&mut self) -> Result<()> {
-        let next = self
-            .waiting()
-            .min_by_key(|(signature, queue)| (!self.is_closed(signature), queue.spent));
-        let Some(signature) = next.map(|(signature, _)| signature.clone()) else { return Ok(()) };
+        let Some(signature) = self.next_suspects() else { return Ok(()) };
         let start = Instant::now();
         self.learn()?;
         let queue = self.suspects.get_mut(&signature).expect("it is waiting");
@@ -264,24 +339,42 @@ impl Clerk<'_> {
 
     /// Saves what there was no time for, and completes the findings.
     fn close(&mut self) -> Result<()> {
-        self.triage.admit_strays(&|| false)?;
+        let in_overtime = self.in_overtime();
+        self.triage.admit_strays(&in_overtime)?;
         // Under an open finding the rest can wait: a later run meets them again.
-        let closed = self.waiting().filter(|(signature, _)| self.is_closed(signature));
-        let left: Vec<_> =
-            closed.flat_map(|(_, queue)| queue.inputs.iter().take(MAX_LEFT)).collect();
-        left.iter().try_for_each(|input| self.shared.campaign.store.add_pending(input))?;
-        if let count @ 1.. = left.len() {
-            self.notes.insert(format!(
-                "there was no time to compare {count} failing input(s) with the known findings that \
+        let (mut left, mut slow) = (0, 0);
+        for (signature, queue) in self.waiting().filter(|(signature, _)| self.is_closed(signature))
+        {
+            if Self::is_hang(signature) {
+                slow += queue.inputs.len();
+                continue;
+            }
+            for input in queue.inputs.iter().take(MAX_LEFT) {
+                self.shared.campaign.store.add_pending(input)?;
+                left += 1;
+            }
+        }
+        if left > 0 {
+            self.triage.notes.insert(format!(
+                "there was no time to compare {left} failing input(s) with the known findings that \
                  they resemble; the next run starts with them"
             ));
         }
-        if self.triage.ledger.iter().any(|it| {
-            it.example.judgement.verdict == Verdict::Disagree && it.insight.lines.is_none()
-        }) {
+        if slow > 0 {
+            self.triage.notes.insert(format!(
+                "{slow} slow input(s) were stopped early on a side that has hung, and there was no \
+                 time to judge them; a lower --timeout makes that cheaper"
+            ));
+        }
+        if self
+            .triage
+            .ledger
+            .iter()
+            .any(|it| it.kind == Kind::Mismatch && it.insight.lines.is_none())
+        {
             self.learn()?;
         }
-        self.triage.finish()
+        self.triage.finish(&in_overtime)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dissent::Outcome;
 use dissent::internal::protocol::{Event, Plan, Request};
 use dissent::internal::{Death, Fatal, Heard, Worker};
 
@@ -43,6 +44,9 @@ pub fn run(shared: &Shared, index: usize, mut plan: Plan, notices: &Sender<Notic
         shared.pool().mark_fatal(&death.input);
         shared.compared.fetch_add(1, Relaxed);
         shared.restarts.fetch_add(1, Relaxed);
+        if let (Outcome::Timeout { .. }, Some(side)) = (&death.outcome, death.side()) {
+            shared.hanging.fetch_or(1 << side, Relaxed);
+        }
         let seen = death.judgement(&description);
         job.notify(Notice::Failed { input: death.input, seen: seen.into() });
         // The same seed would walk into the same input again.
@@ -138,6 +142,7 @@ impl Job<'_> {
             let now = own.load(Relaxed);
             total.fetch_add(now.saturating_sub(std::mem::replace(counted, now)), Relaxed);
         }
+        shared.sides.fetch_or(counts.sides.load(Relaxed), Relaxed);
         shared.edges.fetch_max(counts.edges.load(Relaxed), Relaxed);
     }
 }

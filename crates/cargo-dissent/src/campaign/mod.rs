@@ -49,9 +49,11 @@ struct Shared<'a> {
     compared: AtomicU64,
     inconclusive: AtomicU64,
     edges: AtomicU64,
+    /// The sides that have been compared, one bit each.
+    sides: AtomicU64,
     restarts: AtomicU64,
     open: AtomicUsize,
-    /// The sides that are known to hang, one bit each.
+    /// The sides that have been seen to hang, one bit each.
     hanging: AtomicU64,
     /// Whether triage has work waiting.
     backlog: AtomicBool,
@@ -93,6 +95,7 @@ impl Campaign<'_> {
             compared: AtomicU64::new(0),
             inconclusive: AtomicU64::new(0),
             edges: AtomicU64::new(0),
+            sides: AtomicU64::new(0),
             restarts: AtomicU64::new(0),
             open: AtomicUsize::new(0),
             hanging: AtomicU64::new(0),

@@ -76,6 +76,7 @@ pub fn check(
     });
     let mut record = Record::new(oracle, counts, met.cloned().collect());
     (record.checked, record.rules) = (Some(checked), RuleHits::list(&rules, &rule_hits));
+    record.notes = triage.notes.into_iter().collect();
     reporter.record(&record, Listing::Brief);
     Ok(())
 }
@@ -99,7 +100,7 @@ fn settle(
     checked: &mut Checked,
 ) -> Result<()> {
     triage.learn(corpus)?;
-    triage.recheck()?;
+    triage.recheck(&|| true)?;
     triage.pin(cases, &|| true)?;
     failures.sort_by_key(|failure| failure.len);
     for (position, Failure { path, seen, .. }) in failures.into_iter().enumerate() {
@@ -111,5 +112,5 @@ fn settle(
     while triage.has_work() {
         triage.work(&|| true)?;
     }
-    triage.finish()
+    triage.finish(&|| true)
 }

@@ -16,12 +16,7 @@ pub fn findings(
         let store = Store::of(workspace, oracle);
         let mut record =
             Record::new(oracle, store.last_run()?.unwrap_or_default(), store.findings()?);
-        if let pending @ 1.. = store.pending()?.len() {
-            record
-                .notes
-                .push(format!("{pending} failing input(s) wait for the next run to triage them"));
-            reporter.raise(crate::exit::Exit::Open);
-        }
+        record.untriaged = store.pending()?.len();
         reporter.record(&record, if all { Listing::All } else { Listing::Open });
     }
     Ok(())

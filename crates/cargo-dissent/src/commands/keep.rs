@@ -14,7 +14,7 @@ use crate::store::{Finding, Status, Store, write_atomically};
 use crate::workspace::{Oracle, Workspace};
 
 pub fn keep(workspace: &Workspace, options: &Keep, reporter: &mut Reporter) -> Result<()> {
-    let (oracle, mut finding) = Store::find(workspace, &options.id)?;
+    let (oracle, mut finding) = Store::find(workspace, &workspace.oracles, &options.id)?;
     let request = Request::new(oracle, &options.case, options.known.as_deref(), options.force)?;
     let mut session = build(workspace, oracle)?.session(options.limits.into())?;
     request.write(&mut session, &Store::of(workspace, oracle), &mut finding, reporter)?;
@@ -62,7 +62,21 @@ impl Request {
     ) -> Result<()> {
         let (example, flaky) = (&finding.example, finding.kind == Kind::Flaky);
         ensure!(!flaky || self.known.is_none(), "a flaky finding has no one outcome to pin");
-        let judgement = session.judge(&example.input).map_err(broken)?;
+        let mut case = Case {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            description: self
+                .known
+                .is_none()
+                .then(|| format!("Found as: {}", summary(&example.judgement))),
+            input: example.input.clone(),
+            // Under a laxer limit it would pass with nothing fixed.
+            timeout_ms: (finding.kind == Kind::Timeout)
+                .then_some(finding.limits.timeout.as_millis() as u64),
+            memory_mib: (finding.kind == Kind::Memory).then_some(finding.limits.memory >> 20),
+            ..Case::default()
+        };
+        let judgement = session.judge_case(&case).map_err(broken)?;
         if let (Some(then), Some(now)) = (&example.judgement.decoded, &judgement.decoded) {
             ensure!(
                 now == then,
@@ -89,17 +103,7 @@ impl Request {
                 (Expectation::known(reason.clone(), &judgement), "passes until an outcome changes")
             }
         };
-        let case = Case {
-            name: self.name.clone(),
-            path: self.path.clone(),
-            description: self
-                .known
-                .is_none()
-                .then(|| format!("Found as: {}", summary(&example.judgement))),
-            input: example.input.clone(),
-            decoded: judgement.decoded.clone(),
-            expectation,
-        };
+        (case.decoded, case.expectation) = (judgement.decoded.clone(), expectation);
         write_atomically(&case.path, case.to_toml(session.description.form).as_bytes())?;
         let pinned = Status::Known(case.name);
         match self.known {
@@ -128,6 +132,13 @@ pub fn suggested_name(finding: &Finding) -> String {
         .filter(|it| it.is_compared() && !matches!(it.outcome, Outcome::Value(_)));
     let odd = odd.min_by_key(|report| report.outcome.fault().is_none());
     let symbols = symbols(judgement);
+    let values = Vec::from_iter(judgement.values());
+    let difference =
+        values.get(1).and_then(|other| judgement.differences(values[0], other, 1).pop());
+    let parts = Vec::from_iter(
+        difference.iter().flat_map(|it| [it.left, it.right]).flatten().map(|it| it.to_string()),
+    );
+    let is_symbol = |part: &String| symbols.iter().any(|symbol| symbol == part.trim_matches('"'));
     let words = match odd.map(|report| (&report.side, &report.outcome)) {
         _ if finding.kind == Kind::Flaky => format!("{} flaky", finding.sides.join(" ")),
         Some((side, Outcome::Error(text))) => {
@@ -141,7 +152,7 @@ pub fn suggested_name(finding: &Finding) -> String {
         }
         Some((side, Outcome::Crash { cause, .. })) => format!("{side} {}", mask(cause)),
         Some((side, _)) => format!("{side} {}", finding.kind),
-        None if symbols.len() > 1 => symbols[..2].join(" vs "),
+        None if parts.len() == 2 && parts.iter().all(is_symbol) => parts.join(" vs "),
         None => format!(
             "{} differs",
             finding

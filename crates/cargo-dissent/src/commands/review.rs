@@ -22,11 +22,14 @@ enum Choice {
 }
 
 pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) -> Result<()> {
+    let oracles = workspace.select(options.name.as_slice())?;
     // Every id is checked before anything is written.
     let named = |pairs: &[(String, Option<String>)]| -> Result<Vec<_>> {
         pairs
             .iter()
-            .map(|(id, text)| Ok((Store::find(workspace, id)?.1.id, text.clone())))
+            .map(|(id, text)| {
+                Ok((Store::find(workspace, oracles.iter().copied(), id)?.1.id, text.clone()))
+            })
             .collect()
     };
     let script = Script {
@@ -40,7 +43,7 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
         || options.known_all.is_some()
         || script.keep.len() + script.known.len() + script.skip.len() > 0;
     let mut quit = false;
-    for oracle in workspace.select(options.name.as_slice())? {
+    for oracle in oracles {
         let (store, cases) = (Store::of(workspace, oracle), seeds::cases(&oracle.layout)?);
         let mut findings = Record::new(oracle, Counts::default(), store.findings()?).findings;
         findings.retain(Finding::is_open);

@@ -8,7 +8,7 @@ use crate::store::{Status, Store};
 use crate::workspace::{Workspace, quoted};
 
 pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<()> {
-    let (oracle, finding) = Store::find(workspace, id)?;
+    let (oracle, finding) = Store::find(workspace, &workspace.oracles, id)?;
     let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
     let debug = format!(
         "{} --config \"target.'cfg(all())'.runner='rust-gdb --args'\" -- {} {}",

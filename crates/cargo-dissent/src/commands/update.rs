@@ -34,7 +34,7 @@ pub fn update(workspace: &Workspace, options: &Update, reporter: &mut Reporter) 
         let mut session = build(workspace, oracle)?.session(options.limits.into())?;
         let mut updated = Vec::new();
         for case in &cases {
-            let judgement = session.judge(&case.input).map_err(broken)?;
+            let judgement = session.judge_case(case).map_err(broken)?;
             let Err(why) = case.check(&judgement) else { continue };
             let (label, name) = (&oracle.label, printable(&case.name, 200));
             let new = today(case, &judgement, options.decoded);

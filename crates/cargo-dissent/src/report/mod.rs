@@ -33,6 +33,10 @@ pub struct Record {
     pub counts: Counts,
     /// Open ones first, and among them the most distinct.
     pub findings: Vec<Finding>,
+    /// Failing inputs that are stored but not yet triaged.
+    pub untriaged: usize,
+    /// Whether any two sides were compared with each other, as far as is known.
+    pub sides_met: bool,
     pub rules: Vec<RuleHits>,
     pub notes: Vec<String>,
     pub fuzzed: Option<Fuzzed>,
@@ -109,6 +113,8 @@ impl Record {
             label,
             counts,
             findings,
+            untriaged: 0,
+            sides_met: true,
             rules: Vec::new(),
             notes: Vec::new(),
             fuzzed: None,
@@ -185,14 +191,22 @@ impl Reporter {
         for note in record.notes.iter().cloned().chain(stale) {
             self.warn(&format!("{}: {note}", record.label));
         }
-        let judged = record.fuzzed.is_some() || record.checked.is_some();
-        if judged && record.counts.compared == 0 {
-            let why = match record.counts.inconclusive {
-                0 => "no input was run in the time given",
-                _ => "every input was inconclusive",
-            };
-            self.error(&broken(format!("{}: nothing was compared: {why}", record.label)));
+        if let count @ 1.. = record.untriaged {
+            self.warn(&format!(
+                "{}: {count} failing input(s) wait for the next run to triage them",
+                record.label
+            ));
+            self.raise(Exit::Open);
         }
+        let Counts { compared, inconclusive } = record.counts;
+        let why = match (compared, inconclusive) {
+            _ if record.fuzzed.is_none() && record.checked.is_none() => return,
+            (0, 0) => "no input was run in the time given",
+            (0, _) => "every input was inconclusive",
+            _ if record.sides_met || record.findings.iter().any(Finding::is_open) => return,
+            _ => "on every input, a side failed in a known way or was excused",
+        };
+        self.error(&broken(format!("{}: nothing was compared: {why}", record.label)));
     }
 
     pub fn warn(&mut self, message: &str) {

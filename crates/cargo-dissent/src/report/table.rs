@@ -86,7 +86,7 @@ fn totals(record: &Record) -> String {
         (_, Some(_)) => {
             format!("{} of {} files compared", grouped(compared), grouped(compared + inconclusive))
         }
-        _ if compared + inconclusive == 0 => "not fuzzed yet".to_owned(),
+        _ if compared + inconclusive == 0 => "no run has finished".to_owned(),
         _ => format!("the last run compared {} inputs", grouped(compared)),
     };
     if inconclusive > 0 {

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use dissent::internal::{Fatal, Form, Goal, Mend, files_if_any, mask, signature, summary};
+use dissent::internal::{Fatal, Form, Goal, Limits, Mend, files_if_any, mask, signature, summary};
 use dissent::{Judgement, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, read_json, write_atomically, write_json};
 use crate::workspace::{Oracle, Workspace};
 
-/// Variants beyond this many are only counted, and so are those longer than this.
+/// Variants beyond this many are only counted, and so are those that are longer than this when stored.
 const MAX_VARIANTS: usize = 16;
-const MAX_VARIANT_LEN: usize = 4096;
+const MAX_VARIANT_LEN: usize = 64 << 10;
 
 /// One cause of disagreement, as nearly as we can tell.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub struct Finding {
     pub insight: Insight,
     /// The build that last judged it.
     pub build: String,
+    /// The limits under which it last reproduced.
+    pub limits: Limits,
     /// Counts writes, so that a run can tell when another has written.
     revision: u64,
 }
@@ -85,7 +87,14 @@ impl Example {
 }
 
 impl Finding {
-    pub fn new(id: String, signature: String, form: Form, build: String, example: Example) -> Self {
+    pub fn new(
+        id: String,
+        signature: String,
+        form: Form,
+        build: String,
+        limits: Limits,
+        example: Example,
+    ) -> Self {
         Self {
             id,
             signature,
@@ -101,6 +110,7 @@ impl Finding {
             variants: Vec::new(),
             insight: Insight::default(),
             build,
+            limits,
             revision: 0,
         }
     }
@@ -119,7 +129,9 @@ impl Finding {
 
     /// Lists a variant. When the list is full, those that read like another give way first.
     pub fn add_variant(&mut self, variant: Example) {
-        if self.holds(&variant.input) || variant.input.len() > MAX_VARIANT_LEN {
+        if self.holds(&variant.input)
+            || serde_json::to_vec(&variant).is_ok_and(|it| it.len() > MAX_VARIANT_LEN)
+        {
             return;
         }
         self.variants.push(variant);
@@ -178,10 +190,14 @@ impl Store {
         write_atomically(&path, &finding.example.input).map(|()| path)
     }
 
-    /// The one finding in the workspace whose id starts with `prefix`.
-    pub fn find<'a>(workspace: &'a Workspace, prefix: &str) -> Result<(&'a Oracle, Finding)> {
+    /// The one finding of these oracles whose id starts with `prefix`.
+    pub fn find<'a>(
+        workspace: &Workspace,
+        oracles: impl IntoIterator<Item = &'a Oracle>,
+        prefix: &str,
+    ) -> Result<(&'a Oracle, Finding)> {
         let (mut matches, lower) = (Vec::new(), prefix.to_lowercase());
-        for oracle in &workspace.oracles {
+        for oracle in oracles {
             for file in Self::of(workspace, oracle).finding_files()? {
                 let id = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 if !prefix.is_empty() && id.starts_with(&lower) {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dissent::internal::{Fatal, Form, GoOn, Relation, SHORT_TIMEOUT_SHARE, mask};
+use dissent::internal::{Fatal, Form, GoOn, Relation, mask};
 use dissent::{Judgement, Kind, Outcome, Verdict};
 
 use super::Triage;
@@ -11,7 +11,7 @@ use super::cause::Evidence;
 use crate::store::{Example, Insight};
 
 /// The longest that one input is shrunk, and surveyed. Nearly all take milliseconds.
-const SHRINK_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const SHRINK_LIMIT: Duration = Duration::from_secs(5);
 const SURVEY_LIMIT: Duration = Duration::from_millis(500);
 /// A side that is wrong half the time gives the same answer this often once in a thousand.
 const REPEATS: usize = 10;
@@ -117,7 +117,10 @@ impl Triage<'_> {
         insight.wild.iter().for_each(|&at| input[at] = 0);
         let binary = self.session.description.form == Form::Bytes
             && !dissent::internal::is_printable(&example.input);
-        if !binary || input == example.input || example.judgement.kind() == Some(Kind::Timeout) {
+        if !binary
+            || input == example.input
+            || matches!(example.judgement.kind(), Some(Kind::Timeout | Kind::Memory))
+        {
             return Ok(());
         }
         // The nearest input must stay one change away, and go on agreeing.
@@ -137,21 +140,19 @@ impl Triage<'_> {
         Ok(())
     }
 
-    /// The part of a fatal input that kills whatever surrounds it, if there is one.
+    /// What the engine should avoid, if the input is fatal.
     pub(super) fn fatal_part(
         &mut self,
         example: &Example,
         wild: &[usize],
     ) -> Result<Option<Fatal>> {
         let len = (0..example.input.len()).rfind(|at| !wild.contains(at)).map_or(0, |at| at + 1);
-        if len == 0 || !example.judgement.kind().is_some_and(Kind::is_fatal) {
+        if !example.judgement.kind().is_some_and(Kind::is_fatal) {
             return Ok(None);
         }
-        let (bytes, goal) = (&example.input[..len], example.goal());
-        let limit = self.session.launch.limits.timeout;
-        if example.judgement.kind() == Some(Kind::Timeout) {
-            self.session.launch.limits.timeout = limit / SHORT_TIMEOUT_SHARE;
-        }
+        let (bytes, goal, limits) =
+            (&example.input[..len], example.goal(), self.session.launch.limits);
+        self.session.launch.limits = limits.hasty(example.judgement.kind());
         let mut kills = |before: &[u8], after: &[u8]| {
             let input = [before, bytes, after].concat();
             self.session
@@ -159,9 +160,14 @@ impl Triage<'_> {
                 .is_ok_and(|it| goal.read(&it).relation(&input) == Relation::Same)
         };
         let [a, b]: [&[u8]; 2] = [b"\0\x01\x02\x03\x04\x05\x06\x07\x08", b"z~Q 9)\x7f\n,y=Y"];
-        let fatal = (kills(b"", a) && kills(b"", b))
-            .then(|| Fatal { bytes: bytes.to_vec(), anywhere: kills(b, a) && kills(&a[..3], b) });
-        self.session.launch.limits.timeout = limit;
-        Ok(fatal)
+        let fatal = if len == 0 || !kills(b"", a) || !kills(b"", b) {
+            Fatal::Alone(example.input.clone())
+        } else if kills(b, a) && kills(&a[..3], b) {
+            Fatal::Anywhere(bytes.to_vec())
+        } else {
+            Fatal::First(bytes.to_vec())
+        };
+        self.session.launch.limits = limits;
+        Ok(Some(fatal))
     }
 }

@@ -1,9 +1,9 @@
 //! An oracle's findings in memory. Every change but a count goes to the store at once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use dissent::internal::Form;
+use dissent::internal::{Form, Limits, Session};
 
 use super::Index;
 use crate::store::{Example, Finding, Status, Store};
@@ -14,9 +14,11 @@ pub struct Ledger<'a> {
     /// Part of every id, so that ids are unique in the workspace.
     oracle: String,
     form: Form,
+    limits: Limits,
     /// Tells this build of the oracle from others.
     pub build: String,
     findings: Vec<Finding>,
+    ids: HashSet<String>,
     by_signature: HashMap<String, Vec<Index>>,
     /// Hits that are not yet stored.
     new_hits: HashMap<Index, u64>,
@@ -34,7 +36,7 @@ impl<'a> Ledger<'a> {
     pub fn new(
         store: &'a Store,
         oracle: &Oracle,
-        form: Form,
+        session: &Session,
         build: String,
         findings: Vec<Finding>,
     ) -> Self {
@@ -45,7 +47,9 @@ impl<'a> Ledger<'a> {
         Self {
             store,
             oracle: oracle.full_name(),
-            form,
+            form: session.description.form,
+            limits: session.launch.limits,
+            ids: findings.iter().map(|finding| finding.id.clone()).collect(),
             build,
             findings,
             by_signature,
@@ -75,14 +79,20 @@ impl<'a> Ledger<'a> {
         let mut seed = format!("{}\n{signature}", self.oracle).into_bytes();
         let id = loop {
             let id = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&seed));
-            if self.findings.iter().all(|finding| finding.id != id) {
+            if self.ids.insert(id.clone()) {
                 break id;
             }
             seed.push(0);
             seed.extend(&example.input);
         };
-        let mut finding =
-            Finding::new(id, signature.clone(), self.form, self.build.clone(), example);
+        let mut finding = Finding::new(
+            id,
+            signature.clone(),
+            self.form,
+            self.build.clone(),
+            self.limits,
+            example,
+        );
         self.store.save(&mut finding, 0)?;
         self.by_signature.entry(signature).or_default().push(self.findings.len());
         self.findings.push(finding);

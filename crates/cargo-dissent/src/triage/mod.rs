@@ -6,7 +6,7 @@ mod examine;
 mod ledger;
 mod recheck;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
@@ -30,6 +30,8 @@ pub type Index = usize;
 pub struct Triage<'a> {
     pub session: Session,
     pub ledger: Ledger<'a>,
+    /// What the user should know besides the findings.
+    pub notes: BTreeSet<String>,
     background: Background,
     /// Of the findings' smallest inputs, in this build.
     evidence: HashMap<Index, Evidence>,
@@ -54,8 +56,18 @@ pub enum Effort {
 impl<'a> Triage<'a> {
     pub fn new(session: Session, ledger: Ledger<'a>) -> Self {
         let background = Background::new(session.counters);
-        let (evidence, rough, by_reproducer, by_profile, strays) = Default::default();
-        Self { session, ledger, background, evidence, rough, by_reproducer, by_profile, strays }
+        let (notes, evidence, rough, by_reproducer, by_profile, strays) = Default::default();
+        Self {
+            session,
+            ledger,
+            notes,
+            background,
+            evidence,
+            rough,
+            by_reproducer,
+            by_profile,
+            strays,
+        }
     }
 
     /// Learns from inputs of the corpus which code is usual where the sides agree.
@@ -86,6 +98,30 @@ impl<'a> Triage<'a> {
         };
         self.ledger.count(index, 1);
         Ok(Some(index))
+    }
+
+    /// The same for an input that was seen to hang. It is shrunk first, under a short limit, so
+    /// that the whole timeout is waited out only once.
+    pub fn admit_hang(
+        &mut self,
+        input: &[u8],
+        seen: &Judgement,
+        go_on: GoOn,
+    ) -> Result<Option<Index>> {
+        let end = std::time::Instant::now() + examine::SHRINK_LIMIT;
+        let small =
+            self.session.shrink(input, seen, &|| go_on() && std::time::Instant::now() < end)?;
+        let count = self.ledger.len();
+        match self.admit(&small, None, Effort::Screened, go_on)? {
+            Some(index) if self.ledger[index].kind == Kind::Timeout => {
+                if index >= count {
+                    self.ledger.change(index, |finding| finding.original = input.to_vec())?;
+                }
+                Ok(Some(index))
+            }
+            other if small == input => Ok(other),
+            _ => self.admit(input, None, Effort::Screened, go_on),
+        }
     }
 
     fn admit_flaky(&mut self, example: Example, again: Judgement) -> Result<Index> {
@@ -237,12 +273,16 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Opens a finding for each failure with a new signature that was met on the way.
+    /// Opens a finding for each failure with a new signature that was met on the way, or else
+    /// leaves it pending.
     pub fn admit_strays(&mut self, go_on: GoOn) -> Result<()> {
         for (input, seen) in std::mem::take(&mut self.session.strays) {
             let signature = signature(&seen, &input);
             if self.ledger.live(&signature).is_empty() && self.strays.insert(signature) {
                 self.ledger.store.add_pending(&input)?;
+                if !go_on() {
+                    continue;
+                }
                 // It may have been stopped for a time far below the limit.
                 self.admit(
                     &input,
@@ -290,8 +330,8 @@ impl<'a> Triage<'a> {
     }
 
     /// Looks up the source lines of the findings that lack them for this build, and stores the hits.
-    pub fn finish(&mut self) -> Result<()> {
-        for index in 0..self.ledger.len() {
+    pub fn finish(&mut self, go_on: GoOn) -> Result<()> {
+        for index in (0..self.ledger.len()).take_while(|_| go_on()) {
             let finding = &self.ledger[index];
             let wanted =
                 finding.status != Status::Fixed && finding.kind == Kind::Mismatch && finding.shrunk;

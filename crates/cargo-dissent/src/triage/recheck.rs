@@ -10,8 +10,8 @@ use crate::store::{Example, Status};
 
 impl Triage<'_> {
     /// Judges each finding again. One that still fails keeps its id, even if its lines have moved.
-    pub fn recheck(&mut self) -> Result<()> {
-        for index in 0..self.ledger.len() {
+    pub fn recheck(&mut self, go_on: GoOn) -> Result<()> {
+        for index in (0..self.ledger.len()).take_while(|_| go_on()) {
             let finding = self.ledger[index].clone();
             // Each look at a hang costs the whole timeout.
             if finding.kind != Kind::Timeout || finding.build != self.ledger.build {
@@ -30,6 +30,7 @@ impl Triage<'_> {
     }
 
     fn recheck_inputs(&mut self, index: Index, inputs: &[&Vec<u8>]) -> Result<()> {
+        let limits = self.session.launch.limits;
         let (kind, build) = (self.ledger[index].kind, self.ledger.build.clone());
         for (position, &input) in inputs.iter().enumerate() {
             let judgement = match kind {
@@ -54,6 +55,7 @@ impl Triage<'_> {
                     if finding.status == Status::Fixed {
                         finding.status = Status::Open;
                     }
+                    finding.limits = limits;
                     if finding.build != build {
                         (finding.build, finding.insight.lines) = (build, None);
                     }
@@ -63,6 +65,15 @@ impl Triage<'_> {
                         _ => finding.adopt(Example { input: input.clone(), judgement }),
                     }
                 });
+            }
+            if judgement.verdict == Verdict::Inconclusive
+                && position == 0
+                && finding.status != Status::Fixed
+            {
+                self.notes.insert(format!(
+                    "finding {} is closed, but only because its input is now inconclusive",
+                    finding.id
+                ));
             }
             if judgement.verdict == Verdict::Disagree {
                 self.session.strays.push((input.clone().into(), judgement));
@@ -78,7 +89,7 @@ impl Triage<'_> {
         for case in
             cases.iter().filter(|case| matches!(case.expectation, Expectation::Known { .. }))
         {
-            let judgement = self.session.judge(&case.input)?;
+            let judgement = self.session.judge_case(case)?;
             if case.check(&judgement).is_ok() {
                 pins.push((case, Example { input: case.input.clone(), judgement }));
             }

@@ -7,6 +7,7 @@ mod durability;
 mod engine;
 mod faults;
 mod grouping;
+mod honesty;
 mod known;
 mod new;
 mod project;

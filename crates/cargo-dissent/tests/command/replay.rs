@@ -80,6 +80,10 @@ fn seeded_mutations_are_a_test_that_gives_the_same_answer_each_time() {
         output.split("finished in").next().unwrap().to_owned()
     };
     assert_eq!(report(), report());
+    let oracle = project.fuzz(50_000, 1);
+    project.dissent(&format!("keep {} sign --known design", id_with(&oracle, b'+'))).exits(0);
+    project.cargo("test mutations").exits(101).says("in 1 way").never_says("no sign");
+    std::fs::remove_dir_all(project.path("regressions")).unwrap();
     project.set_oracle(
         r#"dissent::main!(dissent::Oracle::text().side("one", |input| input.parse::<u8>()).mutations(500));"#,
     );

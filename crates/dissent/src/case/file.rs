@@ -24,6 +24,8 @@ struct Table {
     text: Option<String>,
     hex: Option<Spanned<String>>,
     decoded: Option<Value>,
+    timeout_ms: Option<u64>,
+    memory_mib: Option<u64>,
     rule: Option<String>,
     known: Option<String>,
     outcomes: Option<BTreeMap<String, Recorded>>,
@@ -99,7 +101,12 @@ fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
         return Ok(vec![top.into_case(name.to_owned(), path, &line)?]);
     }
     let own = [&top.name, &top.text, &top.known, &top.rule].into_iter().any(Option::is_some);
-    if own || top.hex.is_some() || top.decoded.is_some() || top.outcomes.is_some() {
+    if own
+        || top.timeout_ms.or(top.memory_mib).is_some()
+        || top.hex.is_some()
+        || top.decoded.is_some()
+        || top.outcomes.is_some()
+    {
         return Err(
             "beside `[[case]]`, the top level can have only `format` and `description`".into()
         );
@@ -146,8 +153,17 @@ impl Table {
             }
             _ => return Err("`known` and `outcomes` go together".to_owned()),
         };
-        let Self { description, decoded, .. } = self;
-        Ok(Case { name, path: path.to_owned(), description, input, decoded, expectation })
+        let Self { description, decoded, timeout_ms, memory_mib, .. } = self;
+        Ok(Case {
+            name,
+            path: path.to_owned(),
+            description,
+            input,
+            decoded,
+            timeout_ms,
+            memory_mib,
+            expectation,
+        })
     }
 }
 
@@ -172,6 +188,8 @@ impl Case {
             }
         });
         lines.extend(self.decoded.iter().map(|it| format!("decoded = {}", quote(&it.to_string()))));
+        lines.extend(self.timeout_ms.map(|limit| format!("timeout_ms = {limit}")));
+        lines.extend(self.memory_mib.map(|limit| format!("memory_mib = {limit}")));
         if let Expectation::Rule(rule) = &self.expectation {
             lines.push(format!("rule = {}", quote(rule)));
         }
@@ -248,7 +266,15 @@ mod tests {
             let mut input = text(&mut rng).into_bytes();
             input.truncate(rng.below(100));
             let (name, path, description) = ("a".into(), "a.toml".into(), Some(text(&mut rng)));
-            let case = Case { name, path, description, input, decoded: None, expectation };
+            let case = Case {
+                name,
+                path,
+                description,
+                input,
+                timeout_ms: Some(300),
+                expectation,
+                ..Case::default()
+            };
             let form = [Form::Bytes, Form::Text, Form::Typed][round % 3];
             assert_eq!(read(&case.to_toml(form)), Ok(vec![case]));
         }

@@ -13,7 +13,7 @@ use crate::judgement::{Judgement, Verdict};
 use crate::outcome::Outcome;
 use crate::value::Value;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
     /// The file's name without `.toml`, and `::NAME` where the file holds several.
     pub name: String,
@@ -22,19 +22,20 @@ pub struct Case {
     pub input: Vec<u8>,
     /// What the bytes of a typed input decoded to when the case was written.
     pub decoded: Option<Value>,
+    /// The limit that the case is about, in place of the usual one.
+    pub timeout_ms: Option<u64>,
+    pub memory_mib: Option<u64>,
     pub expectation: Expectation,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Expectation {
+    #[default]
     Agreement,
     /// The oracle's known difference with this name explains the input.
     Rule(String),
     /// The sides disagree exactly like this, by name of side.
-    Known {
-        reason: String,
-        outcomes: BTreeMap<String, Recorded>,
-    },
+    Known { reason: String, outcomes: BTreeMap<String, Recorded> },
 }
 
 /// An outcome without what changes between builds: places in the source, and printed output.

@@ -3,19 +3,27 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Bytes that were seen to be fatal whatever follows them, and perhaps whatever comes before.
+/// Bytes that were seen to be fatal.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fatal {
-    pub bytes: Vec<u8>,
-    pub anywhere: bool,
+pub enum Fatal {
+    /// As the whole input.
+    Alone(Vec<u8>),
+    /// Whatever follows them.
+    First(Vec<u8>),
+    /// Whatever surrounds them.
+    Anywhere(Vec<u8>),
 }
 
 impl Fatal {
     #[inline]
     pub(super) fn is_in(&self, input: &[u8]) -> bool {
-        let starts = if self.anywhere { input.len() } else { input.len().min(1) };
-        (0..starts).any(|at| {
-            self.bytes.first() == Some(&input[at]) && input[at..].starts_with(&self.bytes)
-        })
+        let starts = |bytes: &[u8], at: usize| {
+            bytes.first() == input.get(at) && input[at..].starts_with(bytes)
+        };
+        match self {
+            Self::Alone(bytes) => bytes == input,
+            Self::First(bytes) => starts(bytes, 0),
+            Self::Anywhere(bytes) => (0..input.len()).any(|at| starts(bytes, at)),
+        }
     }
 }

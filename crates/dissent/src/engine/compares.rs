@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The most distinct comparisons kept of one run.
 const MAX_NUMBERS: usize = 2048;
 const MAX_STRINGS: usize = 256;
+/// The gate closes after this many comparisons. Later ones are mostly of a loop over derived data.
+const MAX_CALLS: usize = 20_000;
 /// Longer operands are cut. Magic strings and keywords are shorter.
 const MAX_STRING: usize = 64;
 
@@ -39,6 +41,7 @@ impl Strings {
 pub(super) struct Log {
     pub numbers: Vec<Numbers>,
     pub strings: Vec<Strings>,
+    pub calls: usize,
     /// An open-addressed set of indices into `numbers`, each plus one.
     slots: Vec<u16>,
 }
@@ -51,6 +54,7 @@ static LOG: Mutex<Option<Log>> = Mutex::new(None);
 /// Runs `code` with the gate open, replacing the contents of `log`.
 pub(super) fn trace(log: &mut Log, code: impl FnOnce()) {
     // Callbacks must not allocate: they can come from inside a user's allocator.
+    log.calls = 0;
     log.numbers.clear();
     log.numbers.reserve(MAX_NUMBERS);
     log.strings.clear();
@@ -68,6 +72,10 @@ pub(super) fn trace(log: &mut Log, code: impl FnOnce()) {
 fn with_log(record: impl FnOnce(&mut Log)) {
     if let Ok(Some(log)) = LOG.try_lock().as_deref_mut() {
         record(log);
+        log.calls += 1;
+        if log.calls == MAX_CALLS {
+            GATE.store(0, Relaxed);
+        }
     }
 }
 
@@ -147,11 +155,6 @@ mod callbacks {
         }
     }
 
-    unsafe extern "C" {
-        static __ehdr_start: u8;
-        static _edata: u8;
-    }
-
     macro_rules! wrap {
         ($($wrapper:ident $real:ident;)*) => {$(
             #[unsafe(no_mangle)]
@@ -177,9 +180,8 @@ mod callbacks {
 
     #[cold]
     unsafe fn record(a: *const u8, b: *const u8, len: usize) {
-        let image = &raw const __ehdr_start..&raw const _edata;
         // SAFETY: the caller gives two ranges of `len` readable bytes, and `len` is not zero.
         let operands = [a, b].map(|start| unsafe { std::slice::from_raw_parts(start, len) });
-        strings(operands, [a, b].map(|start| image.contains(&start)));
+        strings(operands, [a, b].map(crate::process::image::contains));
     }
 }

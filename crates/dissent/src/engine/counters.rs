@@ -33,7 +33,7 @@ pub(crate) fn address(edge: u32) -> u64 {
     #[cfg(dissent_engine)]
     if !TABLE.load(Relaxed).is_null() && (edge as usize) < len() {
         // SAFETY: the table has an entry for each counter.
-        return crate::process::last_words::in_image(
+        return crate::process::image::offset(
             unsafe { *TABLE.load(Relaxed).add(edge as usize) }[0],
         );
     }
@@ -133,28 +133,25 @@ mod avx2 {
 
     use super::{BY_HIGH, BY_LOW, portable_pass};
 
-    /// Vectors tested for zero at once. Most are zero, and each test is a branch to mispredict.
-    const GROUP: usize = 4;
+    /// Counters tested for zero at once. Most are zero, and each test is a branch to mispredict.
+    const GROUP: usize = 128;
 
     #[target_feature(enable = "avx2")]
     pub fn pass(counters: &mut [u8], seen: &[u8], fresh: &mut Vec<u32>) -> u64 {
         assert_eq!(counters.len(), seen.len());
-        // SAFETY: any bytes are a valid vector, and the reverse.
-        let (head, vectors, tail) = unsafe { counters.align_to_mut::<__m256i>() };
-        let mut sum = portable_pass(head, seen, 0, fresh);
-        let tail_start = head.len() + vectors.len() * 32;
+        let Some(last) = counters.len().checked_sub(GROUP) else {
+            return portable_pass(counters, seen, 0, fresh);
+        };
         let mut reader = Reader { seen, fresh, sums: _mm256_setzero_si256() };
-        let (groups, rest) = vectors.as_chunks_mut::<GROUP>();
-        for (index, group) in groups.iter_mut().enumerate() {
-            let any = group.iter().fold(_mm256_setzero_si256(), |a, &b| _mm256_or_si256(a, b));
-            if _mm256_testz_si256(any, any) == 0 {
-                reader.read(group, head.len() + index * GROUP * 32);
-            }
+        // The first and last groups overlap the aligned ones, where the counts are zero by then.
+        let aligned = counters.as_ptr().align_offset(64);
+        reader.read(counters.first_chunk_mut().expect("there is a group"), 0);
+        for (index, group) in counters[aligned..].as_chunks_mut().0.iter_mut().enumerate() {
+            reader.read(group, aligned + index * GROUP);
         }
-        reader.read(rest, head.len() + groups.len() * GROUP * 32);
+        reader.read(counters.last_chunk_mut().expect("there is a group"), last);
         // SAFETY: both types are 32 plain bytes.
-        sum += unsafe { std::mem::transmute::<__m256i, [u64; 4]>(reader.sums) }.iter().sum::<u64>();
-        sum + portable_pass(tail, &seen[tail_start..], tail_start, fresh)
+        unsafe { std::mem::transmute::<__m256i, [u64; 4]>(reader.sums) }.iter().sum()
     }
 
     struct Reader<'a> {
@@ -166,33 +163,41 @@ mod avx2 {
     impl Reader<'_> {
         #[inline]
         #[target_feature(enable = "avx2")]
-        fn read(&mut self, vectors: &mut [__m256i], start: usize) {
-            let seen = &self.seen[start..start + vectors.len() * 32];
+        fn read(&mut self, group: &mut [u8; GROUP], start: usize) {
+            // SAFETY: both types are as many plain bytes.
+            let load = |bytes: &[u8; GROUP]| unsafe {
+                std::mem::transmute::<[u8; GROUP], [__m256i; GROUP / 32]>(*bytes)
+            };
+            let vectors = load(group);
+            let any =
+                vectors.into_iter().fold(_mm256_setzero_si256(), |a, b| _mm256_or_si256(a, b));
+            if _mm256_testz_si256(any, any) != 0 {
+                return;
+            }
+            let seen = self.seen[start..].first_chunk().expect("it is as long as the counters");
             let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
             // SAFETY: both types are 32 plain bytes.
             let table = |half| unsafe { std::mem::transmute::<[[u8; 16]; 2], __m256i>([half; 2]) };
             let (mut unseen, mut sums) = (zero, zero);
-            for (&counts, seen) in vectors.iter().zip(seen.as_chunks::<32>().0) {
+            for (counts, seen) in vectors.into_iter().zip(load(seen)) {
                 let low = _mm256_shuffle_epi8(table(BY_LOW), _mm256_and_si256(counts, nibble));
                 let high = _mm256_and_si256(_mm256_srli_epi16::<4>(counts), nibble);
                 let classes = _mm256_max_epu8(low, _mm256_shuffle_epi8(table(BY_HIGH), high));
-                // SAFETY: `seen` is 32 bytes, and the load needs no alignment.
-                let seen = unsafe { _mm256_loadu_si256(seen.as_ptr().cast()) };
+
                 unseen = _mm256_or_si256(unseen, _mm256_andnot_si256(seen, classes));
                 sums = _mm256_add_epi64(sums, _mm256_sad_epu8(counts, zero));
             }
             self.sums = _mm256_add_epi64(self.sums, sums);
             if _mm256_testz_si256(unseen, unseen) == 0 {
-                list_fresh(vectors, seen, start, self.fresh);
+                list_fresh(group, seen, start, self.fresh);
             }
-            vectors.fill(zero);
+            *group = [0; GROUP];
         }
     }
 
     #[cold]
-    fn list_fresh(vectors: &mut [__m256i], seen: &[u8], start: usize, fresh: &mut Vec<u32>) {
-        // SAFETY: any vector is valid bytes, and the reverse.
-        portable_pass(unsafe { vectors.align_to_mut::<u8>() }.1, seen, start, fresh);
+    fn list_fresh(group: &mut [u8], seen: &[u8], start: usize, fresh: &mut Vec<u32>) {
+        portable_pass(group, seen, start, fresh);
     }
 }
 

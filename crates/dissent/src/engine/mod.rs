@@ -9,6 +9,7 @@ mod mutate;
 mod opening;
 mod patches;
 pub(crate) mod rng;
+mod solve;
 mod tally;
 mod tokens;
 
@@ -22,6 +23,7 @@ use mutate::Mutator;
 use opening::Opening;
 use patches::Patches;
 use rng::Rng;
+use solve::Yield;
 use tally::Tally;
 use tokens::Tokens;
 
@@ -60,6 +62,8 @@ pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, plan: Plan) -> io::Result
         runs_left: u64::MAX,
         use_clock: plan.runs.is_none(),
         spent: Spent::default(),
+        patch_yield: Yield::default(),
+        mutation_yield: Yield::default(),
         scratch: Vec::new(),
     };
     counters::clear();
@@ -121,6 +125,8 @@ struct Engine<'a> {
     runs_left: u64,
     use_clock: bool,
     spent: Spent,
+    patch_yield: Yield,
+    mutation_yield: Yield,
     scratch: Vec<u8>,
 }
 
@@ -183,9 +189,8 @@ impl Engine<'_> {
         let start = thread_time();
         self.spent = Spent::default();
         let mut input = std::mem::take(&mut self.scratch);
-        if self.corpus.entries[parent].turns.is_power_of_two() && self.coverage.counters() > 0 {
-            self.patch(parent, mutations, &mut input)?;
-        }
+        self.solve_if_due(parent, mutations, &mut input)?;
+        let before = self.progress();
         for left in (0..mutations).rev() {
             if !self.go_on()? {
                 break;
@@ -205,6 +210,7 @@ impl Engine<'_> {
             self.try_input(&input, Origin::Mutant(parent))?;
         }
         self.scratch = input;
+        self.mutation_yield.add(before, self.progress());
 
         let runs = f64::from(self.spent.runs.max(1));
         let measured = (thread_time() - start).as_nanos() as f64 / runs;
@@ -215,30 +221,9 @@ impl Engine<'_> {
         Ok(self.spent.work)
     }
 
-    /// Traces an entry's comparisons, and tries up to `most` inputs that would satisfy one.
-    fn patch(&mut self, parent: usize, most: usize, input: &mut Vec<u8>) -> io::Result<()> {
-        let original = self.corpus.entries[parent].input.clone();
-        self.link.board.begin(&original);
-        compares::trace(&mut self.log, || {
-            self.judge.run(&original, false);
-        });
-        counters::clear();
-        let (tokens, rng) = (&mut self.tokens, &mut self.rng);
-        for patch in self.patches.derive(&original, &self.log, most, tokens, rng) {
-            if !self.go_on()? {
-                break;
-            }
-            input.clone_from(&original);
-            input.splice(patch.at..patch.at + patch.len, patch.with.iter().copied());
-            input.truncate(self.max_len);
-            if self.form == Form::Text {
-                mutate::mend_utf8(input);
-            }
-            if self.try_input(input, Origin::Mutant(parent))? && self.coverage.fresh_edge() {
-                self.tokens.learn(&patch.with);
-            }
-        }
-        Ok(())
+    /// The edges so far, and the work in this turn.
+    fn progress(&self) -> (u64, f64) {
+        (self.coverage.edges, self.spent.work)
     }
 
     /// Judges one input, and returns whether it joined the corpus.
@@ -316,6 +301,8 @@ impl Engine<'_> {
             turns: 0,
         });
         self.link.board.header().edges.store(self.coverage.edges, Relaxed);
+        // Each new set of sides is a new variety, so it comes here.
+        self.link.board.header().sides.fetch_or(self.judge.compared_sides(), Relaxed);
         if origin != Origin::Known {
             self.link.send(&Event::Kept { input: input.to_vec().into(), replaces: None })?;
         }

@@ -58,10 +58,12 @@ impl<'a> Mutator<'a> {
     fn step(&mut self) -> Option<()> {
         let len = self.input.len();
         // Somewhere to insert, and a range to change, which is empty only if the input is.
-        let gap = if self.rng.one_in(8) { len } else { self.rng.below(len + 1) };
-        let at = self.rng.below(len);
+        // A kept input is cut to what it needs, so its end is where the sides stopped reading.
+        let near_end = self.rng.one_in(4);
+        let gap = if near_end { len } else { self.rng.below(len + 1) };
+        let at = if near_end { len - self.rng.length(len) } else { self.rng.below(len) };
         let span = self.rng.length(len - at);
-        match self.rng.below(32) {
+        match self.rng.below(if self.text { 46 } else { 34 }) {
             0..=4 => *self.input.get_mut(at)? = self.byte(),
             5..=6 => *self.input.get_mut(at)? ^= 1 << self.rng.below(if self.text { 7 } else { 8 }),
             7 => {
@@ -113,8 +115,11 @@ impl<'a> Mutator<'a> {
                 self.replace(gap, 0, character.encode_utf8(&mut [0; 4]).as_bytes());
             }
             29..=30 if self.text => self.decimal(gap),
-            28..=30 => self.integer(at)?,
+            28..=30 => self.integer(if near_end { len } else { at }),
             31 => self.input.truncate(at),
+            32..=33 => self.input.insert(at, *self.input.get(at)?),
+            34..=37 => self.change_word(at)?,
+            38.. => self.echo(gap)?,
             _ => return None,
         }
         Some(())
@@ -123,7 +128,11 @@ impl<'a> Mutator<'a> {
     #[inline]
     fn byte(&mut self) -> u8 {
         let random = self.rng.next() as u8;
-        match (self.rng.below(8), self.text) {
+        match (self.rng.below(if self.text { 12 } else { 8 }), self.text) {
+            // Text refers to itself: a name is used where it is defined, and a pattern matches.
+            // That is far likelier among few letters.
+            (8, _) => self.rng.pick(self.input).copied().unwrap_or(random),
+            (9.., _) => b"aaab"[usize::from(random & 3)],
             // Kept inputs are rich in the bytes that the sides care about.
             (0..=1, _) | (2, true) => {
                 let entry = self.rng.pick(self.entries);
@@ -202,10 +211,40 @@ impl<'a> Mutator<'a> {
         Some(())
     }
 
+    /// Puts a token in place of the word around `at`, or of nothing if there is no word there.
+    fn change_word(&mut self, at: usize) -> Option<()> {
+        let is_letter = |byte: &&u8| byte.is_ascii_alphabetic() || **byte == b'_';
+        let start = at - self.input[..at].iter().rev().take(64).take_while(is_letter).count();
+        let len = self.input[start..].iter().take(64).take_while(is_letter).count();
+        let sibling = self.tokens.sibling(&self.input[start..start + len], self.rng);
+        let token = sibling.or_else(|| self.tokens.pick(self.rng))?;
+        self.replace(start, len, token);
+        Some(())
+    }
+
+    /// Inserts the letters and digits of a range again, perhaps after a separator.
+    fn echo(&mut self, gap: usize) -> Option<()> {
+        let gap = if self.rng.one_in(2) { self.input.len() } else { gap };
+        let from = if self.rng.one_in(2) { 0 } else { self.rng.below(self.input.len()) };
+        let (mut copy, mut len) = ([b"\n\n ,"[self.rng.below(4)]; 32], self.rng.below(2));
+        let all = self.rng.one_in(2);
+        for &byte in self.input[from..]
+            .iter()
+            .take(16)
+            .filter(|byte| !byte.is_ascii_punctuation() && **byte != b'\n')
+        {
+            copy[len] = byte;
+            len += usize::from(all || !self.rng.one_in(4));
+        }
+        (len > 0).then(|| self.replace(gap, 0, &copy[..len]))
+    }
+
     /// Nudges a binary integer, or sets it to a boundary or to a plausible length or offset.
-    fn integer(&mut self, at: usize) -> Option<()> {
-        let (len, width) = (self.input.len(), 1 << self.rng.below(4));
-        let field = self.input.get_mut(at..at + width)?;
+    fn integer(&mut self, at: usize) {
+        let width = 1 << self.rng.below(4);
+        let len = self.input.len().max(at + width);
+        self.input.resize(len, 0);
+        let field = &mut self.input[at..at + width];
         let big_endian = self.rng.one_in(2);
         let mut bytes = [0; 8];
         bytes[..width].copy_from_slice(field);
@@ -217,13 +256,12 @@ impl<'a> Mutator<'a> {
             1 => self.rng.below(len + 1) as u64,
             2 => (len - at - width) as u64,
             3 => (1_u64 << (width * 8 - 1) << self.rng.below(2)).wrapping_sub(self.rng.next() & 3),
-            _ => *self.rng.pick(&BOUNDARIES)? as u64,
+            _ => BOUNDARIES[self.rng.below(BOUNDARIES.len())] as u64,
         };
         field.copy_from_slice(&value.to_le_bytes()[..width]);
         if big_endian {
             field.reverse();
         }
-        Some(())
     }
 
     /// Changes the first decimal number from `from` on, or else inserts one there.
@@ -247,6 +285,17 @@ impl<'a> Mutator<'a> {
             }
         };
         self.replace(from + first, len, &Token::decimal(new));
+    }
+}
+
+/// A random byte or, in text, a random one of the same sort.
+pub(super) fn recolour(byte: u8, text: bool, rng: &mut Rng) -> u8 {
+    match byte {
+        _ if !text => rng.next() as u8,
+        b'0'..=b'9' => b'0' + rng.below(10) as u8,
+        b'a'..=b'z' => b'a' + rng.below(26) as u8,
+        b'A'..=b'Z' => b'A' + rng.below(26) as u8,
+        _ => byte,
     }
 }
 

@@ -8,6 +8,10 @@ use super::tokens::{Token, Tokens};
 /// Places tried for one replacement. A common byte can stand in many.
 const MAX_PLACES: usize = 4;
 
+/// A replacement that has been tried more often than this is looked for less and less.
+const PATIENCE: usize = 32;
+const PAIR_BITS: usize = 1 << 15;
+
 /// Replaces `len` bytes at `at`.
 pub(super) struct Patch {
     pub at: usize,
@@ -40,7 +44,9 @@ impl Patches {
         tokens: &mut Tokens,
         rng: &mut Rng,
     ) -> Vec<Patch> {
-        let mut finder = Finder { patches: self, input, rng, present: [false; 256] };
+        let mut finder =
+            Finder { patches: self, input, rng, present: [false; 256], pairs: [0; PAIR_BITS / 64] };
+        input.windows(2).map(pair_bit).for_each(|bit| finder.pairs[bit / 64] |= 1 << (bit % 64));
         input.iter().for_each(|&byte| finder.present[usize::from(byte)] = true);
         for pair in &log.strings {
             for (found, wanted) in [(0, 1), (1, 0)] {
@@ -75,6 +81,12 @@ struct Finder<'a> {
     rng: &'a mut Rng,
     /// Which bytes the input holds. Most comparisons are of values that are nowhere in it.
     present: [bool; 256],
+    /// The same for pairs of neighbouring bytes, by hash.
+    pairs: [u64; PAIR_BITS / 64],
+}
+
+fn pair_bit(pair: &[u8]) -> usize {
+    (usize::from(pair[0]) * 129 + usize::from(pair[1])) % PAIR_BITS
 }
 
 impl Finder<'_> {
@@ -108,7 +120,9 @@ impl Finder<'_> {
     }
 
     fn replace(&mut self, found: &[u8], wanted: &[u8]) {
-        if found.is_empty() || !found.iter().all(|&byte| self.present[usize::from(byte)]) {
+        let has_pair = |bit: usize| self.pairs[bit / 64] >> (bit % 64) & 1 == 1;
+        let Some(&first) = found.first() else { return };
+        if !self.present[usize::from(first)] || !found.windows(2).map(pair_bit).all(has_pair) {
             return;
         }
         let Some(last) = self.input.len().checked_sub(found.len()) else { return };
@@ -117,10 +131,13 @@ impl Finder<'_> {
         });
         let slot = hash as usize % self.patches.tries.len();
         let tries = u32::from(self.patches.tries[slot]);
+        if self.rng.below(tries as usize + 1) > PATIENCE {
+            return;
+        }
         // From a random start, so that later visits try other places.
         let start = self.rng.below(last + 1);
         let places = (start..=last).chain(0..start).filter(|&at| {
-            self.input[at] == found[0] && self.input[at..].iter().zip(found).all(|(a, b)| a == b)
+            self.input[at] == first && self.input[at..].iter().zip(found).all(|(a, b)| a == b)
         });
         for at in places.take(MAX_PLACES) {
             let rank = self.rng.below((tries as usize + 1) * 64) as u32;

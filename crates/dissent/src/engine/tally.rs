@@ -7,7 +7,8 @@ use crate::judge::Judge;
 use crate::likeness::symbols;
 use crate::process::protocol::{Event, Hits};
 use crate::process::serve::Link;
-use crate::signature::{occurs_in, signature};
+use crate::signature::signature;
+use crate::wording::occurs_in;
 
 /// The cache starts again at this size, since a flood can have endless distinct outcomes.
 const MAX_FINGERPRINTS: usize = 1 << 18;

@@ -1,6 +1,6 @@
 //! The dictionary: short byte strings that the mutators insert whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::ops::Deref;
 
@@ -47,17 +47,17 @@ impl Deref for Token {
 pub(super) struct Tokens {
     sources: [Vec<Vec<u8>>; 3],
     known: HashSet<Vec<u8>>,
+    /// Each literal's index, by its lower-case form.
+    places: HashMap<Vec<u8>, usize>,
 }
 
-const GIVEN: usize = 0;
 const LITERALS: usize = 1;
 const LEARNED: usize = 2;
 
 impl Tokens {
     pub fn new(given: Vec<Vec<u8>>, literals: Vec<Vec<u8>>) -> Self {
-        let mut tokens = Self::default();
-        (tokens.sources[GIVEN], tokens.sources[LITERALS]) = (given, literals);
-        tokens
+        let places = literals.iter().map(|literal| literal.to_ascii_lowercase()).zip(0..).collect();
+        Self { sources: [given, literals, Vec::new()], known: HashSet::new(), places }
     }
 
     /// Adds a string that the sides compared with, or that led to new coverage.
@@ -66,6 +66,15 @@ impl Tokens {
             self.known.insert(token.to_vec());
             self.sources[LEARNED].push(token.to_vec());
         }
+    }
+
+    /// A literal that stands near this word in the source, and so probably in the same table.
+    pub fn sibling(&self, word: &[u8], rng: &mut Rng) -> Option<&[u8]> {
+        let mut lower = Token::new(word);
+        lower.bytes.make_ascii_lowercase();
+        let (place, distance) = (*self.places.get(&*lower)?, 1 + rng.below(8) * rng.length(4));
+        let other = if rng.one_in(2) { place + distance } else { place.checked_sub(distance)? };
+        self.sources[LITERALS].get(other).map(Vec::as_slice)
     }
 
     #[inline]

@@ -22,7 +22,7 @@ use crate::value::Value;
 pub(crate) const MAX_SIDES: usize = 64;
 
 /// The most text kept of one value or error. `==` still sees all of a value.
-const MAX_TEXT: usize = 16 << 20;
+const MAX_TEXT: usize = 2 << 20;
 
 /// An oracle's sides with their types erased. A side holds its answer until `release`.
 pub(crate) trait Sides {
@@ -298,6 +298,15 @@ impl Judge {
         &self.ruling.applied
     }
 
+    /// The sides that were really compared in the last run, one bit each.
+    pub(crate) fn compared_sides(&self) -> u64 {
+        let counts =
+            |row: &Row| matches!(row.class, Class::Value | Class::Error) && row.excused.is_none();
+        let sides = self.rows.iter().rfold(0_u64, |sides, row| sides << 1 | u64::from(counts(row)));
+        let enough = sides.count_ones() as usize >= self.rows.len().min(2);
+        if enough && self.undecoded.is_none() { sides } else { 0 }
+    }
+
     /// Whether no side rejected the last input.
     pub(crate) fn accepted(&self) -> bool {
         self.rows.iter().all(|row| row.class != Class::Error)
@@ -325,7 +334,10 @@ impl Judge {
             return 0;
         }
         self.rows.iter().fold(1, |hash: u64, row| {
-            let row = u64::from(row.variant) << 16 | (row.group as u64) << 8 | row.class as u64;
+            let row = u64::from(row.variant) << 16
+                | (row.group as u64) << 8
+                | u64::from(row.excused.is_some()) << 4
+                | row.class as u64;
             (hash.rotate_left(26) ^ row).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         })
     }
@@ -363,19 +375,21 @@ impl Judge {
             None => {}
         }
         let rule_name = |rule: usize| self.description.rules[rule].name.clone();
-        let report = |(side, row): (usize, &Row)| Report {
-            side: self.description.sides[side].clone(),
-            outcome: match row.class {
+        let report = |(side, row): (usize, &Row)| {
+            let outcome = match row.class {
                 Class::Value => Outcome::Value(Value::parse(&row.text)),
                 Class::Error => Outcome::Error(row.text.clone()),
                 Class::Panic => {
                     Outcome::Panic { message: row.text.clone(), place: row.place.clone() }
                 }
                 Class::Abstained => Outcome::Abstained,
-            },
-            group: row.group,
-            reference: self.description.reference == Some(side),
-            excused: row.excused.map(rule_name),
+            };
+            Report {
+                group: row.group,
+                reference: self.description.reference == Some(side),
+                excused: row.excused.map(rule_name),
+                ..Report::new(self.description.sides[side].clone(), outcome)
+            }
         };
         Judgement {
             verdict,

@@ -41,6 +41,8 @@ pub struct Header {
     /// While fuzzing: the other inputs.
     pub inconclusive: AtomicU64,
     pub edges: AtomicU64,
+    /// While fuzzing: the sides that have been compared with another, one bit each.
+    pub sides: AtomicU64,
     /// In a sweep, the current input's index. While fuzzing, the next opening input's.
     pub cursor: AtomicU64,
     /// The call stack at its death, innermost first, as addresses in the binary. Zero ends it.

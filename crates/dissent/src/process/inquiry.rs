@@ -2,25 +2,23 @@
 //! request for each candidate, where candidates kill the worker.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::protocol::{Blob, Census, Event, Request};
 use super::session::Session;
+use super::worker::SHORT_TIMEOUT_SHARE;
 use crate::judgement::{Judgement, Kind};
 use crate::likeness::{Bench, Goal, Relation};
 use crate::shrink::shrink;
 use crate::survey::{Survey, survey};
 use crate::value::Value;
 
-/// A candidate that takes this share of the time limit is taken for a hang.
-pub const SHORT_TIMEOUT_SHARE: u32 = 25;
-
 /// The question whether to go on, which is asked every few milliseconds.
 pub type GoOn<'a> = &'a dyn Fn() -> bool;
 
 impl Session {
     /// The smallest input found that fails as `judgement` says that `input` does. Other failures
-    /// that turn up go to `strays`. The result of shrinking a timeout needs confirming.
+    /// that turn up go to `strays`. The result of shrinking a timeout or a memory fault needs confirming.
     pub fn shrink(
         &mut self,
         input: &[u8],
@@ -69,16 +67,15 @@ impl Session {
         answer: impl FnMut(Event) -> Option<(T, Vec<(Blob, Judgement)>)>,
         remotely: impl FnOnce(&mut dyn Bench) -> T,
     ) -> io::Result<T> {
-        let (limit, kind) = (self.launch.limits.timeout, judgement.kind());
-        let usual = match kind {
-            Some(Kind::Timeout) => Duration::ZERO,
-            _ => {
-                let start = Instant::now();
-                self.glance(input, 0)?;
-                start.elapsed()
-            }
-        };
-        self.launch.limits.timeout = (usual * 10).clamp(limit / SHORT_TIMEOUT_SHARE, limit);
+        let (limits, kind) = (self.launch.limits, judgement.kind());
+        if !kind.is_some_and(Kind::is_fatal) {
+            let start = Instant::now();
+            self.glance(input, 0)?;
+            let patience = start.elapsed() * 10;
+            self.launch.limits.timeout =
+                patience.clamp(limits.timeout / SHORT_TIMEOUT_SHARE, limits.timeout);
+        }
+        self.launch.limits = self.launch.limits.hasty(kind);
         let explored = (|| {
             if !kind.is_some_and(Kind::is_fatal) {
                 match self.ask(request, go_on, answer)? {
@@ -96,7 +93,7 @@ impl Session {
             let result = remotely(&mut bench);
             bench.failure.map_or(Ok(result), Err)
         })();
-        self.launch.limits.timeout = limit;
+        self.launch.limits = limits;
         explored
     }
 

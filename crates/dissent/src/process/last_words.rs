@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::board::{FRAMES, Header, IDLE};
+use super::image;
 
 /// SIGXCPU is how the supervisor ends a worker that is over a limit.
 const SIGNALS: [c_int; 6] =
@@ -14,15 +15,6 @@ const SIGNAL_STACK: usize = 256 << 10;
 
 static HEADER: OnceLock<&Header> = OnceLock::new();
 static PREVIOUS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
-
-unsafe extern "C" {
-    static __ehdr_start: u8;
-}
-
-/// An address as the binary's debug information gives it.
-pub(crate) fn in_image(address: usize) -> u64 {
-    address.wrapping_sub((&raw const __ehdr_start).addr()) as u64
-}
 
 /// Keeps the supervisor's signal off the calling thread, so that it reaches the one with the sides.
 pub(super) fn stand_aside() {
@@ -83,7 +75,7 @@ fn record(mut in_handler: bool) {
     let mut interrupted = false;
     for (slot, frame) in header.frames.iter().zip(&frames[..count as usize]) {
         // The others are return addresses, one past their call, so make this one like them.
-        let address = in_image(frame.addr()) + u64::from(interrupted);
+        let address = image::offset(frame.addr()) + u64::from(interrupted);
         slot.store(address, Relaxed);
         // The first frame outside our binary is the kernel's way back from the handler.
         interrupted = address > u32::MAX.into() && std::mem::take(&mut in_handler);

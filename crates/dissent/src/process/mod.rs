@@ -2,9 +2,11 @@
 //! and `inquiry` are the supervisor's, and they talk through `protocol` and `board`.
 
 pub(crate) mod board;
+#[cfg(dissent_engine)]
+pub(crate) mod image;
 mod lab;
 #[cfg(dissent_engine)]
-pub(crate) mod last_words;
+mod last_words;
 pub mod protocol;
 pub(crate) mod serve;
 pub(crate) mod system;

@@ -2,9 +2,11 @@
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
 use super::worker::{Death, Heard, Launch, Worker};
+use crate::case::Case;
 use crate::judgement::Judgement;
 
 /// Inputs per request. A death repeats the part of its batch before it.
@@ -127,6 +129,17 @@ impl Session {
                 }
             }
         }
+    }
+
+    /// Judges a case's input under the limits that it asks for.
+    pub fn judge_case(&mut self, case: &Case) -> io::Result<Judgement> {
+        let limits = self.launch.limits;
+        self.launch.limits.timeout = case.timeout_ms.map_or(limits.timeout, Duration::from_millis);
+        self.launch.limits.memory =
+            case.memory_mib.map_or(limits.memory, |mib| mib.saturating_mul(1 << 20));
+        let judged = self.judge(&case.input);
+        self.launch.limits = limits;
+        judged
     }
 
     /// Judges many inputs in order, calling `each` with an input's index and result.

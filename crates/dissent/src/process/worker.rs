@@ -10,8 +10,10 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::board::{Board, Header, IDLE, stage_name};
-use super::inquiry::SHORT_TIMEOUT_SHARE;
+
 use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
 use super::system::child;
 use crate::judgement::{Judgement, Kind};
@@ -25,11 +27,27 @@ const START_LIMIT: Duration = Duration::from_secs(300);
 const OUTPUT_TAIL: usize = 4096;
 
 /// What one side may spend on one input.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub timeout: Duration,
     /// Resident bytes of the whole worker.
     pub memory: u64,
+}
+
+/// A candidate that takes this share of the time limit is taken for a hang.
+pub(super) const SHORT_TIMEOUT_SHARE: u32 = 25;
+
+impl Limits {
+    /// Lower limits, for candidates that are expected to pass the real one and would be slow to.
+    pub fn hasty(self, kind: Option<Kind>) -> Self {
+        match kind {
+            Some(Kind::Timeout) => Self { timeout: self.timeout / SHORT_TIMEOUT_SHARE, ..self },
+            Some(Kind::Memory) => {
+                Self { memory: (self.memory / 8).max(self.memory.min(128 << 20)), ..self }
+            }
+            _ => self,
+        }
+    }
 }
 
 /// Where the sides' printing goes.
