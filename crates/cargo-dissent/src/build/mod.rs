@@ -42,6 +42,11 @@ pub struct Built {
 
 /// Builds one oracle. Cargo's own progress and messages go to standard error.
 pub fn build(workspace: &Workspace, oracle: &Oracle) -> Result<Built> {
+    if cfg!(not(target_os = "linux")) {
+        return Err(broken(
+            "an instrumented build needs Linux; `cargo test` replays on any system",
+        ));
+    }
     let mut cargo =
         command(workspace, oracle)?.spawn().context("cannot run cargo").map_err(broken)?;
     let messages = Message::parse_stream(BufReader::new(cargo.stdout.take().expect("piped")));

@@ -23,7 +23,7 @@ const FULLY_EXAMINED: usize = 1000;
 
 struct Failure {
     path: PathBuf,
-    len: usize,
+    input: Vec<u8>,
     seen: Judgement,
 }
 
@@ -50,9 +50,11 @@ pub fn check(
         let swept = triage.session.sweep(&inputs, Sieve::Off, |index, swept| {
             swept.rules.iter().for_each(|&rule| rule_hits[rule] += 1);
             let Some(judgement) = swept.judgement else { return };
-            let (path, len) = (rest[index].clone(), inputs[index].len());
+            let path = rest[index].clone();
             match judgement.verdict {
-                Verdict::Disagree => failures.push(Failure { path, len, seen: judgement }),
+                Verdict::Disagree => {
+                    failures.push(Failure { path, input: inputs[index].clone(), seen: judgement })
+                }
                 _ => checked.inconclusive.push((path, judgement.reason.unwrap_or_default())),
             }
         });
@@ -102,10 +104,10 @@ fn settle(
     triage.learn(corpus)?;
     triage.recheck(&|| true)?;
     triage.pin(cases, &|| true)?;
-    failures.sort_by_key(|failure| failure.len);
-    for (position, Failure { path, seen, .. }) in failures.into_iter().enumerate() {
+    failures.sort_by_key(|failure| failure.input.len());
+    for (position, Failure { path, input, seen }) in failures.into_iter().enumerate() {
         let effort = if position < FULLY_EXAMINED { Effort::Full } else { Effort::Screened };
-        if let Some(index) = triage.admit(&read_input(&path)?, Some(&seen), effort, &|| true)? {
+        if let Some(index) = triage.admit(&input, Some(&seen), effort, &|| true)? {
             checked.files.entry(triage.ledger[index].id.clone()).or_default().push(path);
         }
     }

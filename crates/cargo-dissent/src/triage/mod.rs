@@ -111,6 +111,7 @@ impl<'a> Triage<'a> {
         let end = std::time::Instant::now() + examine::SHRINK_LIMIT;
         let small =
             self.session.shrink(input, seen, &|| go_on() && std::time::Instant::now() < end)?;
+        self.session.restart();
         let count = self.ledger.len();
         match self.admit(&small, None, Effort::Screened, go_on)? {
             Some(index) if self.ledger[index].kind == Kind::Timeout => {

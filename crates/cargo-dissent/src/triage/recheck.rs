@@ -33,6 +33,9 @@ impl Triage<'_> {
         let limits = self.session.launch.limits;
         let (kind, build) = (self.ledger[index].kind, self.ledger.build.clone());
         for (position, &input) in inputs.iter().enumerate() {
+            if kind.is_fatal() {
+                self.session.restart();
+            }
             let judgement = match kind {
                 Kind::Flaky => match self.confirm(input, None)? {
                     Confirmation::Flaky(..) => self.ledger[index].example.judgement.clone(),

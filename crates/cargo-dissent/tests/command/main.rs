@@ -1,5 +1,7 @@
 //! The command as users run it, on real packages that are really built. One file for each feature.
 
+#![cfg(target_os = "linux")]
+
 mod bad_input;
 mod check;
 mod corpus;

@@ -65,7 +65,11 @@ fn ctrl_c_ends_the_run_with_everything_saved() {
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("2 open findings")));
     assert!(
-        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
     let oracle = Output::from(child.wait_with_output().unwrap()).exits(1).oracle();
     assert_eq!(oracle["interrupted"], true);

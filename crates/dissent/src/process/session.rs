@@ -1,5 +1,7 @@
 //! Judges inputs in a worker that is restarted as often as it dies, so that a death is an outcome.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -7,7 +9,7 @@ use std::time::Duration;
 use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
 use super::worker::{Death, Heard, Launch, Worker};
 use crate::case::Case;
-use crate::judgement::Judgement;
+use crate::judgement::{Judgement, Kind};
 
 /// Inputs per request. A death repeats the part of its batch before it.
 const BATCH: usize = 256;
@@ -15,6 +17,10 @@ const BATCH_BYTES: usize = 1 << 20;
 
 /// The ticks that a request is given once it is to be abandoned.
 const PATIENCE: u32 = 10;
+
+fn hash(input: &[u8]) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(input)
+}
 
 pub struct Session {
     pub launch: Launch,
@@ -26,6 +32,10 @@ pub struct Session {
     pub abandon: fn() -> bool,
     /// Other failures that shrinking and surveying met, for the caller to take.
     pub strays: Vec<Stray>,
+    /// The hash of the input that last killed a worker.
+    deadly: Option<u64>,
+    /// The hangs that have been waited out, by the hash of the input and the limit.
+    hangs: HashMap<(u64, Duration), Judgement>,
 }
 
 impl Session {
@@ -38,6 +48,8 @@ impl Session {
             counters,
             abandon: || false,
             strays: Vec::new(),
+            deadly: None,
+            hangs: HashMap::new(),
         })
     }
 
@@ -71,6 +83,7 @@ impl Session {
                     }
                 }
                 Heard::Died(death) => {
+                    self.deadly = Some(hash(&death.input));
                     return Ok(Err((death, worker.counts().cursor.load(Relaxed) as usize)));
                 }
             }
@@ -104,12 +117,22 @@ impl Session {
     /// Every side's outcome. A side that kills the worker is left out of the next try, so the
     /// others still answer.
     pub fn judge(&mut self, input: &[u8]) -> io::Result<Judgement> {
+        let key = (hash(input), self.launch.limits.timeout);
+        if let Some(judgement) = self.hangs.get(&key) {
+            return Ok(judgement.clone());
+        }
+        if self.deadly == Some(key.0) {
+            self.restart();
+        }
         let (mut faults, mut left_out, mut unexplained) = (Vec::new(), 0_u64, false);
         loop {
             let used = self.worker.as_ref().is_some_and(Worker::has_run);
             let death = match self.try_judge(input, left_out)? {
                 Ok(mut judgement) => {
                     faults.into_iter().for_each(|(side, fault)| judgement.add_fault(side, fault));
+                    if judgement.kind() == Some(Kind::Timeout) {
+                        self.hangs.insert(key, judgement.clone());
+                    }
                     return Ok(judgement);
                 }
                 Err(death) => death,
@@ -133,6 +156,9 @@ impl Session {
 
     /// Judges a case's input under the limits that it asks for.
     pub fn judge_case(&mut self, case: &Case) -> io::Result<Judgement> {
+        if case.timeout_ms.is_some() {
+            self.restart();
+        }
         let limits = self.launch.limits;
         self.launch.limits.timeout = case.timeout_ms.map_or(limits.timeout, Duration::from_millis);
         self.launch.limits.memory =
