@@ -108,9 +108,10 @@ pub mod internal {
         case::{Case, Expectation, load_cases},
         explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
+        process::death::Death,
         process::inquiry::GoOn,
         process::session::Session,
-        process::worker::{Death, Heard, Launch, Limits, Locate, Output, Worker},
+        process::worker::{Heard, Launch, Limits, Locate, Output, Worker},
         replay::INPUT_FLAG,
     };
 

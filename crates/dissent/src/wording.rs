@@ -11,24 +11,26 @@ const LONG_WORD: usize = 6;
 /// The cache of looked-up phrases starts again at this size.
 const MAX_PHRASES: usize = 1 << 16;
 
-/// The words of a message that are among the program's constants: long ones and the first alone, and others
-/// together with a neighbour. However a message encodes its input, that part is left out.
+/// The words of a message that are in a stretch of the program's constants. A stretch opens with
+/// the first word, a long word or two words. However a message encodes its input, that is left out.
 pub(crate) fn fixed_words(message: &str) -> Vec<String> {
     let mut fixed = Vec::new();
     for line in message.lines().take(MAX_LINES).map(mask) {
         let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let spans = words.map(|word| (word.as_ptr().addr() - line.as_ptr().addr(), word.len()));
         let spans: Vec<_> = spans.map(|(start, len)| start..start + len).collect();
+        // Where the stretch of constant text that we are in began.
+        let mut stretch = None;
         for (index, span) in spans.iter().enumerate() {
             let word = &line[span.clone()];
-            let alone = (word.len() >= LONG_WORD || index == 0).then(|| span.clone());
-            let before = index.checked_sub(1).map(|before| spans[before].start..span.end);
-            let after = spans.get(index + 1).map(|after| span.start..after.end);
+            let alone = word.len() >= LONG_WORD || index == 0;
+            let opening =
+                if alone { Some(span.end) } else { spans.get(index + 1).map(|next| next.end) };
+            stretch = stretch.filter(|&start| is_constant(&line[start..span.end]));
+            stretch =
+                stretch.or_else(|| is_constant(&line[span.start..opening?]).then_some(span.start));
             // Shorter words say little, and are in many inputs by chance.
-            let telling = word.len() > 2 && word.is_ascii();
-            if telling
-                && [alone, before, after].into_iter().flatten().any(|it| is_constant(&line[it]))
-            {
+            if stretch.is_some() && word.len() > 2 && word.is_ascii() {
                 fixed.push(word.to_owned());
             }
         }

@@ -11,6 +11,7 @@ use dissent::internal::{GoOn, signature};
 use dissent::{Judgement, Kind, Outcome};
 
 use super::Shared;
+use super::suspects::Suspects;
 use crate::interrupt;
 use crate::report::{Record, RuleHits};
 use crate::store::{Counts, Example, Status};
@@ -24,8 +25,7 @@ const SUSPECTS_SHARE: f64 = 0.15;
 const SUSPECTS_DELAY: Duration = Duration::from_secs(1);
 /// How long after the deadline new kinds of failure are still turned into findings.
 const OVERTIME: Duration = Duration::from_secs(1);
-/// The bytes of suspects that wait under one signature.
-const MAX_WAITING: usize = 16 << 20;
+
 /// The suspects under each closed signature that are left for the next run.
 const MAX_LEFT: usize = 100;
 
@@ -43,21 +43,13 @@ pub enum Notice {
     Hits(Hits),
 }
 
-#[derive(Default)]
-struct Queue {
-    inputs: Vec<Vec<u8>>,
-    bytes: usize,
-    /// The time given to this signature so far. The one that has had least goes next.
-    spent: Duration,
-}
-
 struct Clerk<'a> {
     shared: &'a Shared<'a>,
     triage: Triage<'a>,
     /// The finding of each signature that a job saw, where that is not of the same signature or
     /// confirming it again would cost a process.
     settled: HashMap<String, Index>,
-    suspects: BTreeMap<String, Queue>,
+    suspects: Suspects,
     /// How much of the corpus triage has learned from.
     learned: Option<usize>,
     rule_hits: Vec<u64>,
@@ -142,24 +134,20 @@ impl Clerk<'_> {
             self.triage.admit(&input, None, Effort::Screened, &in_time)?;
             campaign.store.remove_pending(&input)?;
         }
-        let (mut saved_at, mut published_at, mut ended) = (Instant::now(), None::<Instant>, false);
+        let (mut saved_at, mut publish_at, mut ended) = (Instant::now(), Instant::now(), false);
         loop {
             // It takes time in proportion to the findings.
-            if published_at.is_none_or(|at| {
-                at.elapsed() > Duration::from_micros(10) * self.triage.ledger.len() as u32
-            }) {
+            if Instant::now() >= publish_at {
                 self.publish();
-                published_at = Some(Instant::now());
+                publish_at =
+                    Instant::now() + Duration::from_micros(10) * self.triage.ledger.len() as u32;
             }
             let examine = self.suspects_are_due(ended);
             let busy = in_time() && (self.triage.has_work() || examine);
-            match inbox.recv_timeout(if busy || ended || !self.hangs.is_empty() {
-                Duration::ZERO
-            } else {
-                SUSPECTS_DELAY / 10
-            }) {
+            let idle = !busy && !ended && self.hangs.is_empty();
+            match inbox.recv_timeout(if idle { SUSPECTS_DELAY / 10 } else { Duration::ZERO }) {
                 Ok(Notice::Failed { input, seen }) => self.settle(input, *seen, &in_overtime)?,
-                Ok(Notice::Suspect { input, signature }) => self.suspect(signature, input),
+                Ok(Notice::Suspect { input, signature }) => self.suspects.push(signature, input),
                 Ok(Notice::Hits(hits)) => self.count(hits, &in_overtime)?,
                 Err(RecvTimeoutError::Disconnected) if !ended => ended = true,
                 Err(_) if busy && self.triage.has_work() => self.triage.work(&in_time)?,
@@ -179,7 +167,9 @@ impl Clerk<'_> {
     fn publish(&self) {
         let (shared, findings) = (self.shared, &self.triage.ledger);
         shared.open.store(findings.iter().filter(|finding| finding.is_open()).count(), Relaxed);
-        shared.backlog.store(self.triage.has_work() || self.waiting().next().is_some(), Relaxed);
+        shared
+            .backlog
+            .store(self.triage.has_work() || self.suspects.waiting().next().is_some(), Relaxed);
         let deadly = findings.iter().filter(|it| it.kind.is_fatal() && it.status != Status::Fixed);
         shared.pool().avoid = deadly.clone().filter_map(|it| it.insight.fatal.clone()).collect();
         let hangs = |side: &String| {
@@ -216,7 +206,7 @@ impl Clerk<'_> {
         } else if kind == Some(Kind::Timeout) || kind == Some(Kind::Mismatch) && !peers.is_empty() {
             // A side that has hung is stopped early, so this input may only be slow, and wrong.
             peers.into_iter().for_each(|peer| self.note_hit(peer));
-            self.suspect(key, input.clone());
+            self.suspects.push(key, input.clone());
         } else if let Some(&index) = self.settled.get(&key).or(same_fault) {
             self.triage.ledger.count(index, 1);
             self.note_hit(index);
@@ -277,20 +267,8 @@ impl Clerk<'_> {
         Ok(())
     }
 
-    fn suspect(&mut self, signature: String, input: Vec<u8>) {
-        let queue = self.suspects.entry(signature).or_default();
-        if queue.bytes < MAX_WAITING {
-            queue.bytes += input.len() + size_of::<Vec<u8>>();
-            queue.inputs.push(input);
-        }
-    }
-
-    fn waiting(&self) -> impl Iterator<Item = (&String, &Queue)> {
-        self.suspects.iter().filter(|(_, queue)| !queue.inputs.is_empty())
-    }
-
     fn suspects_are_due(&self, jobs_have_ended: bool) -> bool {
-        let spent: Duration = self.suspects.values().map(|queue| queue.spent).sum();
+        let spent = self.suspects.spent();
         let allowed =
             self.shared.start.elapsed().saturating_sub(SUSPECTS_DELAY).mul_f64(SUSPECTS_SHARE);
         let answered =
@@ -312,7 +290,7 @@ impl Clerk<'_> {
             !Self::is_hang(signature)
                 || self.is_closed(signature) && Instant::now() + timeout < self.shared.deadline
         };
-        let waiting = self.waiting().filter(|(signature, _)| affordable(signature));
+        let waiting = self.suspects.waiting().filter(|(signature, _)| affordable(signature));
         waiting
             .min_by_key(|(signature, queue)| (!self.is_closed(signature), queue.spent))
             .map(|(it, _)| it.clone())
@@ -326,14 +304,11 @@ impl Clerk<'_> {
         let Some(signature) = self.next_suspects() else { return Ok(()) };
         let start = Instant::now();
         self.learn()?;
-        let queue = self.suspects.get_mut(&signature).expect("it is waiting");
-        let shortest = (0..queue.inputs.len()).min_by_key(|&at| queue.inputs[at].len());
-        let input = queue.inputs.swap_remove(shortest.expect("it is waiting"));
-        queue.bytes -= input.len() + size_of::<Vec<u8>>();
+        let input = self.suspects.pop(&signature).expect("it is waiting");
         if let Some(index) = self.triage.admit(&input, None, Effort::Screened, &self.in_time())? {
             self.note_hit(index);
         }
-        self.suspects.entry(signature).or_default().spent += start.elapsed();
+        self.suspects.charge(signature, start.elapsed());
         Ok(())
     }
 
@@ -343,7 +318,8 @@ impl Clerk<'_> {
         self.triage.admit_strays(&in_overtime)?;
         // Under an open finding the rest can wait: a later run meets them again.
         let (mut left, mut slow) = (0, 0);
-        for (signature, queue) in self.waiting().filter(|(signature, _)| self.is_closed(signature))
+        for (signature, queue) in
+            self.suspects.waiting().filter(|(signature, _)| self.is_closed(signature))
         {
             if Self::is_hang(signature) {
                 slow += queue.inputs.len();

@@ -3,6 +3,7 @@
 mod clerk;
 mod job;
 mod pool;
+mod suspects;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, mpsc};

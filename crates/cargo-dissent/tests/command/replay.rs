@@ -73,7 +73,7 @@ fn each_case_of_a_file_is_a_test_and_a_death_fails_only_its_own() {
 
 #[test]
 fn seeded_mutations_are_a_test_that_gives_the_same_answer_each_time() {
-    let project = Project::new("mutated", &NUMBERS.replace(".any_", ".mutations(20_000).any_"));
+    let project = Project::new("mutated", &NUMBERS.replace(".any_", ".mutations(100_000).any_"));
     project.write("corpus/NAME/seed", "12");
     let report = || {
         let output = project.cargo("test mutations").exits(101).says("rejects: no sign").stdout;

@@ -12,6 +12,8 @@ pub(crate) mod serve;
 pub(crate) mod system;
 
 #[cfg(not(dissent_engine))]
+pub(crate) mod death;
+#[cfg(not(dissent_engine))]
 pub(crate) mod inquiry;
 #[cfg(not(dissent_engine))]
 pub(crate) mod session;

@@ -6,8 +6,9 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use super::death::Death;
 use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
-use super::worker::{Death, Heard, Launch, Worker};
+use super::worker::{Heard, Launch, Worker};
 use crate::case::Case;
 use crate::judgement::{Judgement, Kind};
 

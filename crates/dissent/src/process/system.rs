@@ -57,6 +57,11 @@ mod unix {
         use std::os::unix::process::{CommandExt, ExitStatusExt};
         use std::process::{Child, Command, ExitStatus};
 
+        /// Makes a file that is shared with the child unreadable to other users.
+        pub fn private(options: &mut std::fs::OpenOptions) -> &mut std::fs::OpenOptions {
+            std::os::unix::fs::OpenOptionsExt::mode(options, 0o600)
+        }
+
         /// Gives the child a process group of its own, out of Ctrl-C's reach.
         pub fn isolate(command: &mut Command) {
             command.process_group(0);
@@ -147,6 +152,11 @@ mod windows {
         use std::process::{Child, Command, ExitStatus};
 
         pub use kill as stop;
+
+        /// The temporary folder is the user's own.
+        pub fn private(options: &mut std::fs::OpenOptions) -> &mut std::fs::OpenOptions {
+            options
+        }
 
         pub fn isolate(_: &mut Command) {}
 

@@ -1,6 +1,8 @@
 //! The supervisor's hold on one worker process. Nothing else starts user code.
 
 use std::collections::VecDeque;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
@@ -12,11 +14,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::board::{Board, Header, IDLE, stage_name};
+use super::board::{Board, Header, IDLE};
+use super::death::{Death, cause_of_death};
 
 use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
 use super::system::child;
-use crate::judgement::{Judgement, Kind};
+use crate::judgement::Kind;
 use crate::outcome::Outcome;
 
 /// How often the limits are checked. Memory can be filled at about 2 GB a second.
@@ -74,36 +77,6 @@ pub struct Launch {
     pub locate: Option<Locate>,
 }
 
-/// How a worker died, and on what.
-#[derive(Clone, Debug)]
-pub struct Death {
-    pub input: Vec<u8>,
-    pub outcome: Outcome,
-    running: u32,
-}
-
-impl Death {
-    /// The index of the side that was running, if one was.
-    pub fn side(&self) -> Option<usize> {
-        (self.running < crate::judge::MAX_SIDES as u32).then_some(self.running as usize)
-    }
-
-    /// Whether any of the user's code was running.
-    pub fn in_user_code(&self) -> bool {
-        self.running != IDLE
-    }
-
-    /// A judgement that holds this one outcome.
-    pub fn judgement(&self, description: &Description) -> Judgement {
-        let side = self.side().and_then(|side| description.sides.get(side));
-
-        Judgement::of_fault(
-            side.map_or(stage_name(self.running), String::as_str),
-            self.outcome.clone(),
-        )
-    }
-}
-
 pub enum Heard {
     Event(Event),
     /// Nothing for a tick.
@@ -118,7 +91,8 @@ pub struct Worker {
     child: Child,
     reaped: bool,
     board: Board,
-    board_path: Option<tempfile::TempPath>,
+    /// Until the file has been removed.
+    board_path: Option<PathBuf>,
     requests: Option<Sender<Vec<u8>>>,
     events: Receiver<Event>,
     output: Arc<Mutex<VecDeque<u8>>>,
@@ -146,7 +120,7 @@ impl Worker {
                 Heard::Event(Event::Ready { description, counters }) => {
                     // The mapping outlives the file, so a killed run leaves nothing behind.
                     if cfg!(unix) {
-                        worker.board_path = None;
+                        worker.remove_board_file();
                     }
                     return Ok((worker, description, counters));
                 }
@@ -167,8 +141,14 @@ impl Worker {
 
     fn spawn(launch: &Launch) -> io::Result<Self> {
         let Launch { ref program, ref package, limits, output, ref locate } = *launch;
-        let (file, path) = tempfile::Builder::new().prefix("dissent-").tempfile()?.into_parts();
-        let board = Board::map(&file)?;
+        let path =
+            std::env::temp_dir().join(format!("dissent-{:016x}", RandomState::new().hash_one(0)));
+        let board =
+            child::private(File::options().read(true).write(true).create_new(true)).open(&path);
+        let board = board.and_then(|file| Board::map(&file));
+        let board = board.map_err(|error| {
+            io::Error::other(format!("cannot create {}: {error}", path.display()))
+        })?;
         board.header().running.store(IDLE, Relaxed);
         let mut command = Command::new(program);
         command.arg(WORKER_FLAG).arg(&path);
@@ -218,6 +198,10 @@ impl Worker {
             checked: Instant::now(),
             killed_for: None,
         })
+    }
+
+    fn remove_board_file(&mut self) {
+        let _harmless = self.board_path.take().map(std::fs::remove_file);
     }
 
     /// The counts that the worker publishes.
@@ -317,6 +301,7 @@ impl Drop for Worker {
         self.requests = None;
         let idle = self.board.header().running.load(Relaxed) == IDLE;
         let _gone = self.reap(if idle { Duration::from_secs(1) } else { Duration::ZERO });
+        self.remove_board_file();
     }
 }
 
@@ -325,32 +310,6 @@ fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
     while !done() && start.elapsed() < limit {
         thread::sleep(Duration::from_micros(200));
     }
-}
-
-fn cause_of_death(
-    limit: Option<Kind>,
-    status: ExitStatus,
-    output: &str,
-    places: &[String],
-) -> Outcome {
-    let place = places.first().cloned().unwrap_or_default();
-    // A failed allocation and a stack overflow are both an abort after a message from Rust's runtime.
-    let said = |words: &str| output.lines().rev().take(4).any(|line| line.contains(words));
-    if limit == Some(Kind::Timeout) {
-        return Outcome::Timeout { place };
-    }
-    if limit.is_some() || said("memory allocation of ") {
-        return Outcome::Memory { place };
-    }
-    if said("has overflowed its stack") {
-        // The stack can run out anywhere. The cycle of calls is the cause, so take its least line.
-        let repeats = |line: &&String| places.iter().filter(|other| other == line).count() > 2;
-        let place = places.iter().filter(repeats).min().cloned().unwrap_or(place);
-        return Outcome::Crash { cause: "stack overflow".to_owned(), place, output: String::new() };
-    }
-    let cause = child::signal(status)
-        .unwrap_or_else(|| format!("exit with status {}", status.code().unwrap_or(-1)));
-    Outcome::Crash { cause, place, output: output.trim().to_owned() }
 }
 
 fn read_events(stdout: ChildStdout, inbox: &Sender<Event>) -> Option<()> {
