@@ -234,7 +234,7 @@ impl Replay {
         for input in found.iter().take(EXPLAINED) {
             let judgement = self.session.judge(input)?;
             let end = Instant::now() + Duration::from_secs(2);
-            let input = self.session.shrink(input, &judgement, &|| Instant::now() < end)?;
+            let input = self.session.shrink(input, &judgement, true, &|| Instant::now() < end)?;
             let judgement = self.session.judge(&input)?;
             message += &format!("\n\n{}", self.explain(&input, &judgement));
         }

@@ -38,7 +38,7 @@ fn challenge<T: for<'a> Arbitrary<'a> + Debug>(fails: fn(&T) -> bool, is_smalles
             |bytes| decode::<T>(bytes).map(|it| Value::parse(&format!("{it:?}"))),
             0,
         );
-        let smallest: T = decode(&shrink(&start, Form::Typed, &mut bench)).unwrap();
+        let smallest: T = decode(&shrink(&start, Form::Typed, true, &mut bench)).unwrap();
         assert!(
             fails(&smallest) && is_smallest(&smallest),
             "{smallest:?} from {:?} {start:02x?}",
@@ -187,6 +187,6 @@ fn text_loses_its_nesting_and_stays_valid() {
     };
     let mut bench = Property(fails, |_| None, 0);
     let input = format!("{}ü{{\"key\":[1, é€, 2]}}{}", "[".repeat(300), "]".repeat(300));
-    assert_eq!(shrink(input.as_bytes(), Form::Text, &mut bench), "é€".as_bytes());
+    assert_eq!(shrink(input.as_bytes(), Form::Text, true, &mut bench), "é€".as_bytes());
     assert!(bench.2 < 3000, "{} runs", bench.2);
 }

@@ -3,6 +3,7 @@
 mod report;
 mod score;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -37,16 +38,17 @@ impl<'a> Match<'a> {
         let all = Labelled::load(subject)?;
         let sample = all.sample(sample_size);
         let mut dissent = Entry::new(EngineName::Dissent, subject, false, fresh)?;
-        dissent.prepare_for([alone_run(&all), together_run(&all), together_run(&sample)])?;
+        dissent.prepare_for([alone_run(&all), together_run(&all)])?;
         let mut peer = Entry::new(EngineName::CargoFuzz, subject, false, fresh)?;
         peer.prepare_for(sample.0.keys().map(|name| peer_run(name)))?;
         Ok(Self { subject, dissent, peer, all, sample })
     }
 
     fn score(&self) -> Result<Score> {
-        let mut score = Score::of(&self.all, &self.sample, &self.shrink_alone()?);
+        let (reproducers, seconds) = self.shrink_alone()?;
+        let mut score = Score::of(&self.all, &self.sample, &reproducers);
         score.all.cpu_seconds = self.time_together(&self.all)?;
-        score.sample.cpu_seconds = self.time_together(&self.sample)?;
+        score.sample.cpu_seconds = self.sample.0.keys().map(|name| seconds[name]).sum();
         for (name, example) in &self.sample.0 {
             let minimized = self.peer.result(&peer_run(name), |scratch| {
                 cargo_fuzz::minimize(self.subject, &example.input, &scratch)
@@ -57,16 +59,19 @@ impl<'a> Match<'a> {
         Ok(score)
     }
 
-    fn shrink_alone(&self) -> Result<Reproducers> {
+    /// Also gives the seconds that each input spent in the shrinker.
+    fn shrink_alone(&self) -> Result<(Reproducers, BTreeMap<String, f64>)> {
         self.dissent.result(&alone_run(&self.all), |scratch| {
             let folder = self.all.write(&scratch)?;
-            let mut reproducers = Reproducers::new();
+            let (mut reproducers, mut seconds) = (Reproducers::new(), BTreeMap::new());
             for name in self.all.0.keys() {
-                let findings = self.check_afresh(&folder.join(name), &scratch)?.findings;
+                let Checked { findings, shrink_seconds, .. } =
+                    self.check_afresh(&folder.join(name), &scratch)?;
+                seconds.insert(name.clone(), shrink_seconds);
                 let finding = findings.into_iter().find(|finding| finding.holds(name));
                 reproducers.extend(finding.map(|finding| (name.clone(), finding.input)));
             }
-            Ok(reproducers)
+            Ok((reproducers, seconds))
         })
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dissent::internal::protocol::Sieve;
+use dissent::internal::protocol::{Blob, Sieve};
 use dissent::internal::{Case, Limits, read_input};
-use dissent::{Judgement, Verdict};
+use dissent::{Judgement, Kind, Verdict};
 
 use crate::build::build;
 use crate::exit::broken;
@@ -20,6 +21,11 @@ use crate::workspace::Workspace;
 const BATCH_BYTES: usize = 16 << 20;
 /// This many of the smallest failing files are each shrunk. Of the rest, only unusual ones are.
 const FULLY_EXAMINED: usize = 1000;
+
+/// Telling causes apart needs agreeing inputs to compare with. Before the first run, this many
+/// mutations of the failing files stand in for a corpus.
+const STAND_IN_RUNS: u64 = 300_000;
+const STAND_IN_TIME: Duration = Duration::from_secs(1);
 
 struct Failure {
     path: PathBuf,
@@ -66,7 +72,21 @@ pub fn check(
         let passing: Vec<PathBuf> =
             files.iter().filter(|file| !failing.contains(file)).cloned().collect();
         let saved = seeds.saved.into_iter().map(|(_, input)| input).collect();
-        let corpus = [seeds.own, saved, store.corpus()?.inputs, read_batch(&passing)?].concat();
+        let mut corpus = store.corpus()?.inputs;
+        let never_run = corpus.is_empty();
+        corpus.extend([seeds.own, saved, read_batch(&passing)?].concat());
+        let mismatches = failures.iter().filter(|it| it.seen.kind() == Some(Kind::Mismatch));
+        let mismatches: Vec<Blob> =
+            mismatches.take(FULLY_EXAMINED).map(|it| it.input.clone().into()).collect();
+        if never_run && mismatches.len() > 1 {
+            let end = Instant::now() + STAND_IN_TIME;
+            corpus.extend(
+                triage
+                    .session
+                    .vary(mismatches, STAND_IN_RUNS, &|| Instant::now() < end)
+                    .map_err(broken)?,
+            );
+        }
         settle(&mut triage, &corpus, &cases, failures, &mut checked).map_err(broken)?;
     }
 
@@ -114,5 +134,6 @@ fn settle(
     while triage.has_work() {
         triage.work(&|| true)?;
     }
+    checked.shrink_seconds = triage.shrink_time.as_secs_f64();
     triage.finish(&|| true)
 }

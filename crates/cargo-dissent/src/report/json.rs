@@ -56,6 +56,7 @@ pub fn record(record: &Record) -> Value {
         let files = checked.inconclusive.iter();
         let files = files.map(|(path, why)| json!({"path": path.to_string_lossy(), "reason": why}));
         oracle["inconclusive_files"] = files.collect();
+        oracle["shrink_seconds"] = json!(checked.shrink_seconds);
     }
     oracle
 }

@@ -80,6 +80,7 @@ pub struct Checked {
     pub files: std::collections::HashMap<String, Vec<PathBuf>>,
     /// The inconclusive files, each with the reason.
     pub inconclusive: Vec<(PathBuf, String)>,
+    pub shrink_seconds: f64,
 }
 
 impl Record {

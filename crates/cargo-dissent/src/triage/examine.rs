@@ -15,7 +15,7 @@ pub(super) const SHRINK_LIMIT: Duration = Duration::from_secs(5);
 const SURVEY_LIMIT: Duration = Duration::from_millis(500);
 /// A side that is wrong half the time gives the same answer this often once in a thousand.
 const REPEATS: usize = 10;
-const REPEAT_LIMIT: Duration = Duration::from_millis(20);
+const REPEAT_LIMIT: Duration = Duration::from_millis(3);
 
 pub(super) enum Confirmation {
     Passes,
@@ -48,8 +48,7 @@ impl Triage<'_> {
         let (start, first) = (Instant::now(), self.session.judge(input)?);
         let mut others = Vec::from_iter(seen.cloned());
         // A death has been confirmed alone already, and each more costs a process.
-        while others.len() < REPEATS
-            && start.elapsed() < REPEAT_LIMIT
+        while (others.is_empty() || others.len() < REPEATS && start.elapsed() < REPEAT_LIMIT)
             && !first.kind().is_some_and(Kind::is_fatal)
         {
             others.push(self.session.judge(input)?);
@@ -74,11 +73,17 @@ impl Triage<'_> {
         Ok(same.then(|| Example { input: input.to_vec(), judgement }))
     }
 
-    pub(super) fn shrink(&mut self, example: &Example, go_on: GoOn) -> Result<Example> {
-        let end = Instant::now() + SHRINK_LIMIT;
-        let input = self
-            .session
-            .shrink(&example.input, &example.judgement, &|| go_on() && Instant::now() < end)?;
+    pub(super) fn shrink(
+        &mut self,
+        example: &Example,
+        polish: bool,
+        go_on: GoOn,
+    ) -> Result<Example> {
+        let start = Instant::now();
+        let input = self.session.shrink(&example.input, &example.judgement, polish, &|| {
+            go_on() && start.elapsed() < SHRINK_LIMIT
+        })?;
+        self.shrink_time += start.elapsed();
         let shrunk = if input == example.input { None } else { self.fails_alike(&input, example)? };
         Ok(shrunk.unwrap_or_else(|| example.clone()))
     }

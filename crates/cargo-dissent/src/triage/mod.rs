@@ -8,6 +8,7 @@ mod recheck;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use cause::{Background, Evidence};
@@ -16,7 +17,7 @@ use dissent::{Judgement, Kind};
 use examine::{Confirmation, unsteady_sides};
 pub use ledger::Ledger;
 
-use crate::store::{Example, Status};
+use crate::store::{Example, Insight, Status};
 
 /// Beyond this many findings with one signature, a new input joins the one most like it.
 const MAX_CAUSES: usize = 256;
@@ -32,6 +33,7 @@ pub struct Triage<'a> {
     pub ledger: Ledger<'a>,
     /// What the user should know besides the findings.
     pub notes: BTreeSet<String>,
+    pub shrink_time: Duration,
     background: Background,
     /// Of the findings' smallest inputs, in this build.
     evidence: HashMap<Index, Evidence>,
@@ -56,11 +58,13 @@ pub enum Effort {
 impl<'a> Triage<'a> {
     pub fn new(session: Session, ledger: Ledger<'a>) -> Self {
         let background = Background::new(session.counters);
-        let (notes, evidence, rough, by_reproducer, by_profile, strays) = Default::default();
+        let (notes, shrink_time, evidence, rough, by_reproducer, by_profile, strays) =
+            Default::default();
         Self {
             session,
             ledger,
             notes,
+            shrink_time,
             background,
             evidence,
             rough,
@@ -108,9 +112,8 @@ impl<'a> Triage<'a> {
         seen: &Judgement,
         go_on: GoOn,
     ) -> Result<Option<Index>> {
-        let end = std::time::Instant::now() + examine::SHRINK_LIMIT;
-        let small =
-            self.session.shrink(input, seen, &|| go_on() && std::time::Instant::now() < end)?;
+        let end = Instant::now() + examine::SHRINK_LIMIT;
+        let small = self.session.shrink(input, seen, true, &|| go_on() && Instant::now() < end)?;
         self.session.restart();
         let count = self.ledger.len();
         match self.admit(&small, None, Effort::Screened, go_on)? {
@@ -152,7 +155,7 @@ impl<'a> Triage<'a> {
         let Some(&first) = peers.first() else {
             // A word of the message may be in the input by chance, and then shrinking removes it.
             if signature != whole {
-                let small = self.shrink(&example, go_on)?;
+                let small = self.shrink(&example, false, go_on)?;
                 if small.signature() != signature {
                     return self.place(small, effort, go_on);
                 }
@@ -198,20 +201,27 @@ impl<'a> Triage<'a> {
         for &peer in peers {
             self.refine(peer, go_on)?;
         }
-        let mut small = self.shrink(original, go_on)?;
-        if let Some(&index) = self.by_reproducer.get(&small.input) {
+        let mut small = self.shrink(original, false, go_on)?;
+        let reproducer = small.input.clone();
+        if let Some(&index) = self.by_reproducer.get(&reproducer) {
             return Ok(index);
         }
-        let (reproducer, mut insight) = (small.input.clone(), self.survey(&small, go_on)?);
+        // Its path alone often settles it, and the survey costs ten times as much as all before.
         let mut evidence = self.trace(&small)?;
-        evidence.mends.clone_from(&insight.mends);
-
-        let (likeness, nearest) = self.most_alike(&evidence, peers)?;
+        let (mut likeness, mut nearest) = self.most_alike(&evidence, peers)?;
+        let mut insight = Insight::default();
+        if likeness < 1.0 {
+            small = self.shrink(&small, true, go_on)?;
+            insight = self.survey(&small, go_on)?;
+            evidence = self.trace(&small)?;
+            evidence.mends.clone_from(&insight.mends);
+            (likeness, nearest) = self.most_alike(&evidence, peers)?;
+            self.tidy(&mut small, &mut insight)?;
+        }
         // An input that is only half shrunk is unlike anything.
         let joins = likeness >= 1.0
             || peers.len() >= MAX_CAUSES
             || !go_on() && self.ledger[nearest].is_open();
-        self.tidy(&mut small, &mut insight)?;
         let index = if joins {
             self.ledger.change(nearest, |finding| finding.add_variant(small))?;
             nearest
@@ -302,7 +312,7 @@ impl<'a> Triage<'a> {
             return Ok(());
         }
         self.rough.retain(|&other| other != index);
-        let mut small = self.shrink(&self.ledger[index].example.clone(), go_on)?;
+        let mut small = self.shrink(&self.ledger[index].example.clone(), true, go_on)?;
         let mut insight = self.survey(&small, go_on)?;
         let mut evidence = self.trace(&small)?;
         evidence.mends.clone_from(&insight.mends);
@@ -318,7 +328,7 @@ impl<'a> Triage<'a> {
         &mut self,
         index: Index,
         small: Example,
-        insight: crate::store::Insight,
+        insight: Insight,
         finished: bool,
     ) -> Result<()> {
         let confirmed = self.fails_when_fresh(&small)?;

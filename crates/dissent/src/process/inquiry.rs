@@ -4,7 +4,7 @@
 use std::io;
 use std::time::Instant;
 
-use super::protocol::{Blob, Census, Event, Request};
+use super::protocol::{Blob, Census, Event, Plan, Request};
 use super::session::Session;
 use super::worker::SHORT_TIMEOUT_SHARE;
 use crate::judgement::{Judgement, Kind};
@@ -23,6 +23,7 @@ impl Session {
         &mut self,
         input: &[u8],
         judgement: &Judgement,
+        polish: bool,
         go_on: GoOn,
     ) -> io::Result<Vec<u8>> {
         let form = self.description.form;
@@ -30,8 +31,10 @@ impl Session {
             Event::Shrunk(shrunk, strays) => Some((shrunk.into_vec(), strays)),
             _ => None,
         };
-        let request = Request::Shrink(input.to_vec().into());
-        self.explore(input, judgement, go_on, &request, answer, |bench| shrink(input, form, bench))
+        let request = Request::Shrink { input: input.to_vec().into(), polish };
+        self.explore(input, judgement, go_on, &request, answer, |bench| {
+            shrink(input, form, polish, bench)
+        })
     }
 
     /// Surveys a failing input's neighbours. The census is of those on which the sides agree.
@@ -95,6 +98,23 @@ impl Session {
         })();
         self.launch.limits = limits;
         explored
+    }
+
+    /// Varied inputs like these, from up to `runs` mutations whose failures are ignored.
+    pub fn vary(&mut self, inputs: Vec<Blob>, runs: u64, go_on: GoOn) -> io::Result<Vec<Vec<u8>>> {
+        let max_len = inputs.iter().map(|input| input.len()).fold(64, usize::max);
+        let plan = Plan { max_len, runs: Some(runs), corpus: inputs, ..Plan::default() };
+        let (limits, mut kept) = (self.launch.limits, Vec::new());
+        self.launch.limits = limits.hasty(Some(Kind::Timeout)).hasty(Some(Kind::Memory));
+        let ended = self.ask(&Request::Fuzz(plan), go_on, |event| {
+            if let Event::Kept { input, replaces: None } = &event {
+                kept.push(input.to_vec());
+            }
+            matches!(event, Event::Stopped).then_some(())
+        });
+        self.launch.limits = limits;
+        self.restart();
+        ended.map(|_even_by_death| kept)
     }
 
     /// A judgement from one try, so after a death it holds only that.

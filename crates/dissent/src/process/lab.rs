@@ -34,8 +34,8 @@ impl<'a> Lab<'a> {
         Self { judge, link, goal, readings, strays, signatures, census: None }
     }
 
-    pub fn shrink(mut self, input: &[u8]) -> Event {
-        let shrunk = shrink(input, self.judge.description.form, &mut self);
+    pub fn shrink(mut self, input: &[u8], polish: bool) -> Event {
+        let shrunk = shrink(input, self.judge.description.form, polish, &mut self);
         Event::Shrunk(shrunk.into(), self.strays)
     }
 

@@ -50,7 +50,7 @@ pub enum Request {
     /// Forgets the coverage of earlier sweeps. Not answered.
     Forget,
     /// Answered by `Shrunk`, early if another request follows.
-    Shrink(Blob),
+    Shrink { input: Blob, polish: bool },
     /// Answered by `Surveyed`, early if another request follows.
     Survey(Blob),
     /// Answered by `Traced`.

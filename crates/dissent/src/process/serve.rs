@@ -113,7 +113,9 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
             Request::Sweep { inputs, sieve } => {
                 Event::Swept(sweep(&mut judge, board, &mut coverage, &inputs, sieve))
             }
-            Request::Shrink(input) => Lab::new(&mut judge, link, &input).shrink(&input),
+            Request::Shrink { input, polish } => {
+                Lab::new(&mut judge, link, &input).shrink(&input, polish)
+            }
             Request::Survey(input) => Lab::new(&mut judge, link, &input).survey(&input),
             Request::Trace(input) => Event::Traced(lab::trace(&mut judge, link, &input)),
             Request::Census(inputs) => Event::Counted(lab::census(&mut judge, link, &inputs)),

@@ -68,8 +68,12 @@ impl Session {
         };
         worker.limits = self.launch.limits;
         worker.send(request);
-        let mut patience = PATIENCE;
+        let (mut patience, mut stopping) = (PATIENCE, false);
         while patience > 0 {
+            if !stopping && !go_on() {
+                worker.send(&Request::Stop);
+                stopping = true;
+            }
             match worker.listen()? {
                 Heard::Event(event) => {
                     if let Some(answer) = answer(event) {
@@ -77,12 +81,7 @@ impl Session {
                         return Ok(Ok(answer));
                     }
                 }
-                Heard::Quiet => {
-                    patience -= u32::from((self.abandon)());
-                    if !go_on() {
-                        worker.send(&Request::Stop);
-                    }
-                }
+                Heard::Quiet => patience -= u32::from((self.abandon)()),
                 Heard::Died(death) => {
                     self.deadly = Some(hash(&death.input));
                     return Ok(Err((death, worker.counts().cursor.load(Relaxed) as usize)));

@@ -15,10 +15,11 @@ use complexity::Complexity;
 use crate::input::Form;
 use crate::likeness::{Bench, Relation};
 
-/// The smallest input found that the bench calls the same as `input`.
-pub fn shrink(input: &[u8], form: Form, bench: &mut dyn Bench) -> Vec<u8> {
+/// The smallest input found that the bench calls the same as `input`. Without `polish`, bytes and
+/// text get a fifth of the runs, which is enough to tell their cause.
+pub fn shrink(input: &[u8], form: Form, polish: bool, bench: &mut dyn Bench) -> Vec<u8> {
     let (best, complexity, passing) = (input.to_vec(), Complexity::default(), HashSet::new());
-    let mut shrinker = Shrinker { best, complexity, form, bench, passing };
+    let mut shrinker = Shrinker { best, complexity, form, polish, bench, passing };
     let _finished = shrinker.run();
     shrinker.best
 }
@@ -31,6 +32,7 @@ struct Shrinker<'a> {
     /// Of the best input's value, if it is typed.
     complexity: Complexity,
     form: Form,
+    polish: bool,
     bench: &'a mut dyn Bench,
     /// Hashes of what did not fail in the same way, so that the sides never see it twice.
     passing: HashSet<u64>,
@@ -107,7 +109,7 @@ impl Shrinker<'_> {
 
     /// Deletes short runs at every offset: a token, a character, a list's element.
     fn delete_windows(&mut self) -> Option<()> {
-        for len in 2..=9 {
+        for len in 2..=if self.polish || self.form == Form::Typed { 9 } else { 1 } {
             for start in (0..(self.best.len() + 1).saturating_sub(len)).rev() {
                 self.delete(start, len)?;
             }

@@ -35,6 +35,8 @@ struct Report {
 
 #[derive(Deserialize)]
 struct OracleReport {
+    #[serde(default)]
+    shrink_seconds: f64,
     compared: u64,
     findings: Vec<Finding>,
     first_finding_seconds: Option<f64>,
@@ -59,6 +61,7 @@ impl Finding {
 }
 
 pub struct Checked {
+    pub shrink_seconds: f64,
     pub findings: Vec<Finding>,
     pub cpu_seconds: f64,
 }
@@ -118,7 +121,8 @@ impl Dissent {
         let mut command = self.command(subject, &["check"]);
         let run = process::timed(command.arg(path).arg("--json"), &scratch.join("check"))?;
         ensure_sound(&run)?;
-        Ok(Checked { findings: parse(&run.stdout)?.findings, cpu_seconds: run.cpu_seconds })
+        let OracleReport { findings, shrink_seconds, .. } = parse(&run.stdout)?;
+        Ok(Checked { findings, shrink_seconds, cpu_seconds: run.cpu_seconds })
     }
 
     fn run(&self, trial: &Trial, stop_at_first: bool) -> Result<Finished> {

@@ -9,9 +9,8 @@ type Column = (&'static str, fn(&Score) -> String);
 const SAMPLE: &[Column] = &[
     ("sampled inputs", |s| s.sample.inputs.to_string()),
     ("cargo-fuzz: CPU s", |s| format!("{:.2}", s.peer_cpu_seconds)),
-    ("dissent: CPU s", |s| format!("{:.2}", s.sample.cpu_seconds)),
+    ("dissent: s in the shrinker", |s| format!("{:.3}", s.sample.cpu_seconds)),
     ("ratio", |s| format!("{:.2}", s.peer_cpu_seconds / s.sample.cpu_seconds)),
-    ("dissent: CPU ms per input", |s| milliseconds_each(&s.sample)),
     ("bytes before", |s| s.sample.bytes_before.to_string()),
     ("cargo-fuzz: bytes after", |s| s.peer_bytes.to_string()),
     ("dissent: bytes after", |s| s.sample.bytes_after.to_string()),
@@ -22,14 +21,13 @@ const SAMPLE_NOTES: &[&str] = &[
     "The sample is spread evenly over each pair's causes. A ratio above 1 favours dissent.",
     "cargo-fuzz is libFuzzer's minimizer as `cargo fuzz tmin` runs it, once for each input, \
      without cargo's start-up. It accepts any crash, so its result may have another cause.",
-    "dissent's bytes come from shrinking each input alone. Its time is that of one `check` of all \
-     the row's inputs from an empty store. That includes start-up, grouping and explaining, which \
-     is unfavourable to dissent.",
+    "dissent shrinks each input alone. Its time is the wall time in the shrinker, by its own \
+     account, with that of other failures met on the way.",
 ];
 
 const ALL: &[Column] = &[
     ("all inputs", |s| s.all.inputs.to_string()),
-    ("dissent: CPU ms per input", |s| milliseconds_each(&s.all)),
+    ("CPU ms per input of one whole `check`", |s| milliseconds_each(&s.all)),
     ("bytes before", |s| s.all.bytes_before.to_string()),
     ("dissent: bytes after", |s| s.all.bytes_after.to_string()),
     ("slipped", |s| {
