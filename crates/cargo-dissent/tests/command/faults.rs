@@ -142,3 +142,13 @@ fn a_death_in_the_generator_is_blamed_on_it() {
         findings(&oracle).iter().map(|it| format!("{} {}", it["kind"], it["sides"])).collect();
     assert_eq!(rows, [r#""crash" ["(generator)"]"#, r#""panic" ["(generator)"]"#]);
 }
+
+#[test]
+fn a_crash_on_the_empty_input_does_not_take_the_whole_run() {
+    let oracle = r#"dissent::main!(dissent::Oracle::text()
+        .side("a", |input| if input.is_empty() { std::process::abort() } else { dissent::ok(false) })
+        .side("b", |input| dissent::ok(input.starts_with("magic"))));"#;
+    let oracle = Project::new("nothing", oracle).fuzz(50_000, 1);
+    assert_eq!(Vec::from_iter(findings(&oracle).iter().map(input)), [&b""[..], b"magic"]);
+    assert!(oracle["restarts"].as_u64().unwrap() < 200, "{oracle:#}");
+}

@@ -221,6 +221,11 @@ impl Engine<'_> {
         Ok(self.spent.work)
     }
 
+    #[inline]
+    fn avoids(&self, input: &[u8]) -> bool {
+        self.avoid.iter().any(|fatal| fatal.is_in(input))
+    }
+
     /// The edges so far, and the work in this turn.
     fn progress(&self) -> (u64, f64) {
         (self.coverage.edges, self.spent.work)
@@ -229,7 +234,7 @@ impl Engine<'_> {
     /// Judges one input, and returns whether it joined the corpus.
     #[inline]
     fn try_input(&mut self, input: &[u8], origin: Origin) -> io::Result<bool> {
-        if self.avoid.iter().any(|fatal| fatal.is_in(input)) {
+        if self.avoids(input) {
             return Ok(false);
         }
         let header = self.link.board.header();
@@ -305,6 +310,8 @@ impl Engine<'_> {
         self.link.board.header().sides.fetch_or(self.judge.compared_sides(), Relaxed);
         if origin != Origin::Known {
             self.link.send(&Event::Kept { input: input.to_vec().into(), replaces: None })?;
+            // The next input may be the worker's last.
+            self.link.flush()?;
         }
         counters::clear();
         Ok(())

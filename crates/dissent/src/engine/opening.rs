@@ -4,6 +4,9 @@
 use crate::input::Form;
 use crate::process::protocol::Blob;
 
+/// Runs go no further, whatever a large seed makes the limit.
+const LONGEST_RUN: usize = 1 << 16;
+
 pub(super) struct Opening {
     fixed: Vec<Vec<u8>>,
     /// The seeds, shortest first, each with the number of its first cut.
@@ -12,6 +15,7 @@ pub(super) struct Opening {
 
 impl Opening {
     pub fn new(form: Form, max_len: usize, mut seeds: Vec<Blob>) -> Self {
+        let max_len = max_len.min(LONGEST_RUN);
         // In text, a byte stands for the character with that number.
         let unit = |byte: u8| match form {
             Form::Text => char::from(byte).to_string().into_bytes(),

@@ -40,7 +40,10 @@ impl Engine<'_> {
         scratch: &mut Vec<u8>,
     ) -> io::Result<()> {
         let entry = &self.corpus.entries[parent];
-        if !entry.turns.is_power_of_two() || self.coverage.counters() == 0 {
+        if !entry.turns.is_power_of_two()
+            || self.coverage.counters() == 0
+            || self.avoids(&entry.input)
+        {
             return Ok(());
         }
         let share = (self.patch_yield.rate() / self.mutation_yield.rate()).clamp(0.125, 2.0);
