@@ -8,6 +8,7 @@ mod corpus;
 mod durability;
 mod engine;
 mod faults;
+mod formats;
 mod grouping;
 mod honesty;
 mod known;
