@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dissent::internal::{Fatal, Form, GoOn, Relation, mask};
+use dissent::internal::{Fatal, Form, GoOn, Relation, mask, signature};
 use dissent::{Judgement, Kind, Outcome, Verdict};
 
 use super::Triage;
@@ -13,9 +13,10 @@ use crate::store::{Example, Insight};
 /// The longest that one input is shrunk, and surveyed. Nearly all take milliseconds.
 pub(super) const SHRINK_LIMIT: Duration = Duration::from_secs(5);
 const SURVEY_LIMIT: Duration = Duration::from_millis(500);
-/// A side that is wrong half the time gives the same answer this often once in a thousand.
-const REPEATS: usize = 10;
-const REPEAT_LIMIT: Duration = Duration::from_millis(3);
+/// A side that is wrong half the time gives the same answer this often once in a million.
+const REPEATS: usize = 20;
+/// The time for them where the input would open a signature's first finding, and otherwise.
+const REPEAT_LIMITS: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(3)];
 
 pub(super) enum Confirmation {
     Passes,
@@ -46,9 +47,11 @@ impl Triage<'_> {
         seen: Option<&Judgement>,
     ) -> Result<Confirmation> {
         let (start, first) = (Instant::now(), self.session.judge(input)?);
+        let has_peers = !self.ledger.live(&signature(&first, input)).is_empty();
+        let limit = REPEAT_LIMITS[usize::from(has_peers)];
         let mut others = Vec::from_iter(seen.cloned());
         // A death has been confirmed alone already, and each more costs a process.
-        while (others.is_empty() || others.len() < REPEATS && start.elapsed() < REPEAT_LIMIT)
+        while (others.is_empty() || others.len() < REPEATS && start.elapsed() < limit)
             && !first.kind().is_some_and(Kind::is_fatal)
         {
             others.push(self.session.judge(input)?);
