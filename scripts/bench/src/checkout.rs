@@ -35,6 +35,33 @@ pub fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// What a folder holds, by name. A missing folder holds nothing.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    if folder.exists() {
+        for entry in fs_err::read_dir(folder)? {
+            paths.push(entry?.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// Waits for any other race in this checkout, with which this one would share stores and a core.
+pub fn lock() -> Result<fs_err::File> {
+    fs_err::create_dir_all(generated(""))?;
+    let file = fs_err::File::create(generated("lock"))?;
+    if file.try_lock().is_err() {
+        eprintln!("waiting for another race in this checkout to end");
+        file.lock()?;
+    }
+    Ok(file)
+}
+
 fn is_output(path: &Path) -> bool {
     // A source module may be called `target` too; cargo's folder sits beside a manifest.
     path.ends_with(".dissent")
@@ -57,6 +84,15 @@ pub fn remove_folder(path: &Path) -> Result<()> {
         fs_err::remove_dir_all(path)?;
     }
     Ok(())
+}
+
+/// Makes `folder` hold these inputs, a file each, and nothing else.
+pub fn fill_folder(folder: PathBuf, inputs: &[impl AsRef<[u8]>]) -> Result<PathBuf> {
+    let folder = empty_folder(folder)?;
+    for (index, input) in inputs.iter().enumerate() {
+        fs_err::write(folder.join(index.to_string()), input)?;
+    }
+    Ok(folder)
 }
 
 pub fn empty_folder(path: PathBuf) -> Result<PathBuf> {

@@ -3,21 +3,21 @@
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Contest {
     /// Both sides run and nothing is compared.
-    Rate,
+    Pairs,
     /// The sides disagree often, and the engine must keep going.
     Noisy,
-    /// An old and a fixed release, until the first difference or panic.
+    /// An old and a fixed release, until the first difference.
     Bugs,
     /// The sides disagree on inputs that are model-labelled with their causes.
     Labelled,
 }
 
 impl Contest {
-    pub const ALL: [Self; 4] = [Self::Rate, Self::Noisy, Self::Bugs, Self::Labelled];
+    pub const ALL: [Self; 4] = [Self::Pairs, Self::Noisy, Self::Bugs, Self::Labelled];
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::Rate => "rate",
+            Self::Pairs => "pairs",
             Self::Noisy => "noisy",
             Self::Bugs => "bugs",
             Self::Labelled => "labelled",
@@ -26,14 +26,9 @@ impl Contest {
 
     pub fn default_seconds(self) -> u32 {
         match self {
-            Self::Rate => 8,
+            Self::Pairs => 60,
             Self::Noisy | Self::Labelled => 20,
             Self::Bugs => 30,
         }
-    }
-
-    /// Rates are comparable only at one input size. Elsewhere each engine has its default.
-    pub fn max_len(self) -> Option<usize> {
-        matches!(self, Self::Rate | Self::Noisy).then_some(64)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -19,15 +20,15 @@ pub struct Entry<'a> {
     pub subject: &'a Subject,
     /// Measure again, whatever is kept.
     fresh: bool,
-    compiler: String,
+    compiler: &'static str,
     fingerprint: u64,
 }
 
 impl<'a> Entry<'a> {
     pub fn new(name: EngineName, subject: &'a Subject, farm: bool, fresh: bool) -> Result<Self> {
         let engine = name.engine(farm);
-        let compiler = process::output(Command::new("rustc").arg("-vV"))?;
-        let fingerprint = engine.fingerprint(subject, &compiler)?;
+        let compiler = compiler()?;
+        let fingerprint = engine.fingerprint(subject, compiler)?;
         Ok(Self { name, engine, subject, fresh, compiler, fingerprint })
     }
 
@@ -47,7 +48,7 @@ impl<'a> Entry<'a> {
             );
         }
         // Building may have brought a lock file up to date.
-        self.fingerprint = engine.fingerprint(subject, &self.compiler)?;
+        self.fingerprint = engine.fingerprint(subject, self.compiler)?;
         Ok(())
     }
 
@@ -83,7 +84,7 @@ impl<'a> Entry<'a> {
         let result = measure(self.scratch(run)?);
         // An edit would file the result under the wrong sources, and could add a rebuild's time.
         ensure!(
-            self.engine.fingerprint(self.subject, &self.compiler)? == self.fingerprint,
+            self.engine.fingerprint(self.subject, self.compiler)? == self.fingerprint,
             "the sources changed during the race; start it again"
         );
         let result =
@@ -106,4 +107,13 @@ impl<'a> Entry<'a> {
         let folder = format!("{}/runs/{}/{run}", self.name, self.subject.id());
         checkout::empty_folder(checkout::generated(folder))
     }
+}
+
+fn compiler() -> Result<&'static str> {
+    static VERSION: OnceLock<String> = OnceLock::new();
+    if let Some(version) = VERSION.get() {
+        return Ok(version);
+    }
+    let version = process::output(Command::new("rustc").arg("-vV"))?;
+    Ok(VERSION.get_or_init(|| version))
 }

@@ -4,7 +4,7 @@
 //! (they agree) only check the built binaries.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -40,7 +40,7 @@ pub fn reachable_causes(subject: &Subject) -> Result<usize> {
     Ok(read_toml::<Case>(&subject.file("case.toml"))?.reachable_causes)
 }
 
-pub fn load(name: String, folder: &Path) -> Result<Subject> {
+pub fn load(name: String, folder: PathBuf) -> Result<Subject> {
     let case: Case = read_toml(&folder.join("case.toml"))?;
     let probe = fs_err::read_to_string(folder.join("probe.rs"))?;
 
@@ -71,7 +71,14 @@ pub fn load(name: String, folder: &Path) -> Result<Subject> {
     Ok(Subject {
         contest: Contest::Bugs,
         name,
-        pair: Pair { input: Input::Bytes, sides: ["old".into(), "fixed".into()], dependencies },
+        folder,
+        pair: Pair {
+            input: Input::Bytes,
+            sides: ["old".into(), "fixed".into()],
+            max_len: None,
+            seeds: None,
+            dependencies,
+        },
         source,
         releases,
     })

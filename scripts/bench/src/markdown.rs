@@ -9,3 +9,13 @@ pub fn table(titles: &[&str], rows: &[Vec<String>], notes: &[impl AsRef<str>]) -
     text.extend(notes.iter().map(|note| format!("- {}\n", note.as_ref())));
     text
 }
+
+/// A table under a heading, ready for another to follow.
+pub fn section(
+    heading: &str,
+    titles: &[&str],
+    rows: &[Vec<String>],
+    notes: &[impl AsRef<str>],
+) -> String {
+    format!("### {heading}\n\n{}\n\n", table(titles, rows, notes).trim_end())
+}

@@ -1,15 +1,23 @@
 //! A generated package: one subject, wrapped in one engine's harness.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 use toml::{Table, toml};
 
-use crate::checkout;
-use crate::engine::EngineName;
 use crate::release::Release;
 use crate::subject::Subject;
+use crate::{checkout, process};
+
+/// Cargo does not cap the lints of a path dependency, and old releases deny warnings.
+pub const CAP_LINTS: &str = "--cap-lints=allow";
+const QUIET: &str = include_str!("../templates/quiet.rs");
+
+/// Whose builds: an engine's, or the neutral one's. It names a folder.
+#[derive(Clone, Copy)]
+pub struct Builder(pub &'static str);
 
 #[derive(Hash)]
 pub struct Package<'a> {
@@ -28,7 +36,7 @@ pub struct Harness {
 }
 
 impl<'a> Package<'a> {
-    pub fn new(engine: EngineName, subject: &'a Subject, harness: Harness) -> Self {
+    pub fn new(builder: Builder, subject: &'a Subject, harness: Harness) -> Self {
         let mut manifest = toml! {
             [package]
             name = (subject.id())
@@ -41,10 +49,10 @@ impl<'a> Package<'a> {
         merge(&mut manifest, toml! { dependencies = (subject.pair.dependencies.clone()) });
         let source = format!("{}\n#[path = \"../sides.rs\"]\nmod sides;\n", harness.source);
         Self {
-            folder: folder(engine, subject),
+            folder: builder.package(subject),
             files: vec![
                 ("Cargo.toml".into(), manifest.to_string()),
-                ("sides.rs".into(), subject.source.clone()),
+                ("sides.rs".into(), format!("{}\npub mod quiet {{\n{QUIET}}}\n", subject.source)),
                 (harness.path, source),
             ],
             releases: &subject.releases,
@@ -69,24 +77,35 @@ fn merge(into: &mut Table, from: Table) {
     }
 }
 
-pub fn folder(engine: EngineName, subject: &Subject) -> PathBuf {
-    checkout::generated(format!("{engine}/packages/{}", subject.id()))
+impl Builder {
+    pub fn package(self, subject: &Subject) -> PathBuf {
+        checkout::generated(self.0).join("packages").join(subject.id())
+    }
+
+    /// Shared by a builder's packages, so that its runtime compiles once.
+    pub fn target_folder(self) -> PathBuf {
+        checkout::generated(self.0).join("build")
+    }
+
+    /// What a release build for a named target leaves.
+    pub fn program(self, subject: &Subject) -> Result<PathBuf> {
+        Ok(self.target_folder().join(host()?).join("release").join(subject.id()))
+    }
+
+    /// A command in the environment that every engine builds and runs in, whatever the caller's is.
+    pub fn command(self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env("CARGO_TARGET_DIR", self.target_folder())
+            .env("RUSTFLAGS", CAP_LINTS)
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            // A backtrace would cost an engine that reports by panicking more than the find itself.
+            .env("RUST_BACKTRACE", "0");
+        command
+    }
 }
 
-/// Shared by an engine's packages, so that its runtime compiles once.
-pub fn target_folder(engine: EngineName) -> PathBuf {
-    checkout::generated(format!("{engine}/build"))
-}
-
-/// A command in the environment that every engine builds and runs in, whatever the caller's is.
-pub fn command(engine: EngineName, program: &Path) -> Command {
-    let mut command = Command::new(program);
-    command
-        .env("CARGO_TARGET_DIR", target_folder(engine))
-        // Cargo does not cap the lints of a path dependency, and old releases deny warnings.
-        .env("RUSTFLAGS", "--cap-lints=allow")
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        // A backtrace would cost an engine that reports by panicking more than the find itself.
-        .env("RUST_BACKTRACE", "0");
-    command
+pub fn host() -> Result<String> {
+    let host = process::output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    Ok(host.trim().to_owned())
 }

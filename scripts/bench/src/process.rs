@@ -1,12 +1,16 @@
 //! Runs child processes, and times whole process trees.
 
+pub mod tree;
+
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::errno::Errno;
+use nix::sys::prctl::set_child_subreaper;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -35,6 +39,15 @@ pub fn output(command: &mut Command) -> Result<String> {
 ///
 /// No other child may be running: the kernel gives one total for all that have been waited for.
 pub fn timed(command: &mut Command, log: &Path) -> Result<Finished> {
+    watched(command, log, || Ok(Duration::MAX))
+}
+
+/// As [`timed`], calling `look` while the command runs. It returns the time until the next call.
+pub fn watched(
+    command: &mut Command,
+    log: &Path,
+    look: impl FnMut() -> Result<Duration> + Send,
+) -> Result<Finished> {
     // Files rather than pipes, so that this process sleeps throughout.
     let (stdout, stderr) = (log.with_extension("out"), log.with_extension("err"));
     command
@@ -42,13 +55,15 @@ pub fn timed(command: &mut Command, log: &Path) -> Result<Finished> {
         .stdout(fs_err::File::create(&stdout)?.into_file())
         .stderr(fs_err::File::create(&stderr)?.into_file());
 
-    adopt_orphans(true)?;
+    // Or else the time of a worker that its parent never waits for would go uncounted.
+    set_child_subreaper(true)?;
     let (cpu_before, start) = (children_cpu_seconds()?, Instant::now());
-    let status = (command.status()).with_context(|| format!("cannot start {command:?}"))?;
+    let child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
+    let status = wait(child, look)?;
     reap_orphans().with_context(|| format!("after {command:?}"))?;
     let wall_seconds = start.elapsed().as_secs_f64();
     let cpu_seconds = children_cpu_seconds()? - cpu_before;
-    adopt_orphans(false)?;
+    set_child_subreaper(false)?;
 
     let read = |path| fs_err::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Ok(Finished { status, stdout: read(stdout)?, stderr: read(stderr)?, cpu_seconds, wall_seconds })
@@ -68,15 +83,18 @@ fn children_cpu_seconds() -> Result<f64> {
     Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
-/// Without this, the time of a worker that its parent never waits for would go uncounted.
-#[cfg(target_os = "linux")]
-fn adopt_orphans(adopt: bool) -> Result<()> {
-    Ok(nix::sys::prctl::set_child_subreaper(adopt)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn adopt_orphans(_: bool) -> Result<()> {
-    Ok(())
+fn wait(mut child: Child, mut look: impl FnMut() -> Result<Duration> + Send) -> Result<ExitStatus> {
+    let (running, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let watcher = scope.spawn(move || {
+            while ended.recv_timeout(look()?) == Err(RecvTimeoutError::Timeout) {}
+            anyhow::Ok(())
+        });
+        let status = child.wait();
+        drop(running);
+        watcher.join().expect("a watcher does not panic")?;
+        Ok(status?)
+    })
 }
 
 fn reap_orphans() -> Result<()> {

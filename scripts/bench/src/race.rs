@@ -6,17 +6,37 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::contest::Contest;
-use crate::engine::{Engine, EngineName, Trial, cargo_fuzz};
+use crate::coverage::neutral;
+use crate::engine::{EngineName, Trial};
 use crate::entry::Entry;
 use crate::sample::Sample;
 use crate::subject::Subject;
+
+/// How many runs an engine gets on each subject, and how long each is.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Allowance {
+    pub seeds: u32,
+    pub seconds: u32,
+}
+
+/// The peers' allowance is the race's own. dissent's is smaller while it is being tuned.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub peers: Allowance,
+    pub dissent: Allowance,
+}
+
+impl Terms {
+    pub fn of(self, engine: EngineName) -> Allowance {
+        if engine == EngineName::Dissent { self.dissent } else { self.peers }
+    }
+}
 
 pub struct Race {
     pub subjects: Vec<Subject>,
     /// The engines to run. The others contribute only what is kept.
     pub running: Vec<EngineName>,
-    pub seeds: u32,
-    pub seconds: u32,
+    pub terms: Terms,
     pub fresh: bool,
     pub farm: bool,
 }
@@ -24,74 +44,88 @@ pub struct Race {
 /// All that is known of one subject.
 pub struct Standing {
     pub subject: String,
+    /// By seed. An engine without any is absent.
     pub samples: BTreeMap<EngineName, Vec<Sample>>,
 }
 
 impl Race {
-    pub fn run(&self) -> Result<Vec<Standing>> {
-        let entries = self.subjects.iter().map(|subject| self.entries(subject));
-        let mut entries = entries.collect::<Result<Vec<_>>>()?;
+    /// Makes the runs that are due, and returns the failures. An engine that fails on a subject
+    /// sits out the rest of that subject, so that it costs a race of hours nothing else.
+    pub fn run(&self) -> Result<Vec<anyhow::Error>> {
+        let mut entries = Vec::new();
+        for subject in &self.subjects {
+            entries.extend(self.entries(subject, &self.running)?);
+        }
+        entries.retain(|entry| self.seeds(entry).any(|seed| self.is_due(entry, seed)));
 
+        let mut failures = Vec::new();
+        let mut survives = |result: Result<()>| {
+            let noted = result.inspect_err(|error| eprintln!("error: {error:#}"));
+            noted.map_err(|error| failures.push(error)).is_ok()
+        };
         // All builds come first, so that a broken one shows at once and none runs between trials.
-        for entry in entries.iter_mut().flatten() {
-            if (1..=self.seeds).any(|seed| self.is_due(entry, seed)) {
-                entry.prepare()?;
-                if entry.subject.contest == Contest::Rate && entry.name != EngineName::CargoFuzz {
-                    cargo_fuzz::CargoFuzz.build(entry.subject)?;
-                }
-            }
-        }
+        entries.retain_mut(|entry| survives(prepare(entry)));
         // Engines take turns, so that a change in the machine's speed falls on all alike.
-        for seed in 1..=self.seeds {
-            for entry in entries.iter().flatten() {
-                if self.is_due(entry, seed) {
-                    self.measure(entry, seed)?;
-                }
-            }
+        for seed in 1..=self.terms.peers.seeds.max(self.terms.dissent.seeds) {
+            entries.retain(|it| !self.is_due(it, seed) || survives(self.measure(it, seed)));
         }
-        let subjects = self.subjects.iter().zip(&entries);
-        subjects.map(|(subject, entries)| self.standing(subject, entries)).collect()
+        Ok(failures)
     }
 
-    fn entries<'a>(&self, subject: &'a Subject) -> Result<Vec<Entry<'a>>> {
-        let entry = |&name| Entry::new(name, subject, self.farm, self.fresh);
-        EngineName::value_variants().iter().map(entry).collect()
+    /// What is kept of every engine.
+    pub fn standings(&self) -> Result<Vec<Standing>> {
+        self.subjects.iter().map(|subject| self.standing(subject)).collect()
     }
 
-    fn run_name(&self, seed: u32) -> String {
-        format!("{}s-seed{seed}", self.seconds)
+    fn entries<'a>(&self, subject: &'a Subject, names: &[EngineName]) -> Result<Vec<Entry<'a>>> {
+        names.iter().map(|&name| Entry::new(name, subject, self.farm, self.fresh)).collect()
+    }
+
+    fn seeds(&self, entry: &Entry) -> std::ops::RangeInclusive<u32> {
+        1..=self.terms.of(entry.name).seeds
+    }
+
+    fn run_name(&self, entry: &Entry, seed: u32) -> String {
+        format!("{}s-seed{seed}", self.terms.of(entry.name).seconds)
     }
 
     fn is_due(&self, entry: &Entry, seed: u32) -> bool {
-        self.running.contains(&entry.name) && entry.is_due(&self.run_name(seed))
+        self.seeds(entry).contains(&seed) && entry.is_due(&self.run_name(entry, seed))
     }
 
     fn measure(&self, entry: &Entry, seed: u32) -> Result<()> {
         let Entry { name, engine, subject, .. } = entry;
-        let sample = entry.result(&self.run_name(seed), |scratch| {
-            let trial = Trial { subject, seed, seconds: self.seconds, scratch };
-            let mut sample = engine.fuzz(&trial)?;
-            if subject.contest == Contest::Rate {
-                sample.edges = Some(cargo_fuzz::edges(&trial)?);
-            }
-            Ok(sample)
+        let seconds = self.terms.of(*name).seconds;
+        let sample = entry.result(&self.run_name(entry, seed), |scratch| {
+            engine.fuzz(&Trial { subject, seed, seconds, scratch })
         })?;
+        let edges = sample.curve.map(|it| format!("{} edges", it.edges_at(f64::INFINITY)));
         eprintln!(
-            "{} {name} seed {seed}: {} inputs, {} reports, {:.2} s CPU, {:.2} s wall",
-            subject.name, sample.inputs, sample.reports, sample.cpu_seconds, sample.wall_seconds
+            "{} {name} seed {seed}: {} inputs, {}, {:.2} s CPU, {:.2} s wall",
+            subject.name,
+            sample.inputs,
+            edges.unwrap_or(format!("{} reports", sample.reports)),
+            sample.cpu_seconds,
+            sample.wall_seconds
         );
         Ok(())
     }
 
-    fn standing(&self, subject: &Subject, entries: &[Entry]) -> Result<Standing> {
+    fn standing(&self, subject: &Subject) -> Result<Standing> {
         let mut samples = BTreeMap::<_, Vec<_>>::new();
-        for entry in entries {
-            let kept = (1..=self.seeds).map(|seed| entry.kept(&self.run_name(seed)));
-            // A median of fewer seeds would not be the one that the table claims.
-            if let Some(complete) = kept.collect::<Result<Option<_>>>()? {
-                samples.insert(entry.name, complete);
+        for entry in self.entries(subject, EngineName::value_variants())? {
+            for seed in self.seeds(&entry) {
+                if let Some(sample) = entry.kept(&self.run_name(&entry, seed))? {
+                    samples.entry(entry.name).or_default().push(sample);
+                }
             }
         }
         Ok(Standing { subject: subject.name.clone(), samples })
     }
+}
+
+/// Builds all that an entry's runs need.
+pub fn prepare(entry: &mut Entry) -> Result<()> {
+    entry.prepare()?;
+    if entry.subject.contest == Contest::Pairs { neutral::build(entry.subject) } else { Ok(()) }
 }

@@ -1,195 +1,171 @@
-//! Renders a contest's samples as a Markdown table, with its summary and caveats.
+//! Renders a contest's samples as Markdown tables, with their summaries and caveats.
+
+pub mod figure;
+pub mod plot;
 
 use std::collections::BTreeSet;
 
+use self::figure::{CARGO_FUZZ, Figure, PEERS, Table, engines, hundredths, thousands, whole};
 use crate::contest::Contest;
 use crate::engine::EngineName;
-use crate::markdown;
-use crate::race::Standing;
+use crate::race::{Standing, Terms};
 use crate::sample::Sample;
-use crate::statistics::{Spread, geometric_mean};
+use crate::statistics::Estimate;
 
 /// A bug that the peer finds sooner than this measures start-up, not search.
 const SLOW_BUG_SECONDS: f64 = 1.0;
 /// A long run that got a smaller share of a core than this was waiting for something.
 const FULL_CORE: f64 = 0.9;
+/// When early coverage is compared.
+const EARLY_SECONDS: u32 = 8;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Metric {
-    Rate,
-    Edges,
-    Reports,
-    SecondsToBug,
-    FirstFinding,
-    Wall,
+pub struct Report<'a> {
+    pub contest: Contest,
+    pub terms: Terms,
+    pub standings: &'a [Standing],
 }
 
-impl Metric {
-    fn of(contest: Contest) -> [Self; 3] {
-        match contest {
-            Contest::Rate => [Self::Rate, Self::Edges, Self::Wall],
-            Contest::Noisy | Contest::Labelled => [Self::Rate, Self::Reports, Self::Wall],
-            Contest::Bugs => [Self::SecondsToBug, Self::FirstFinding, Self::Wall],
-        }
-    }
-
-    fn title(self) -> &'static str {
-        match self {
-            Self::Rate => "inputs per CPU s",
-            Self::Edges => "edges",
-            Self::Reports => "reports",
-            Self::SecondsToBug => "CPU s",
-            Self::FirstFinding => "fuzzing s, when found",
-            Self::Wall => "wall s",
-        }
-    }
-
-    fn value(self, sample: &Sample, cap: f64) -> Option<f64> {
-        match self {
-            Self::Rate => Some(sample.inputs as f64 / sample.cpu_seconds),
-            Self::Edges => sample.edges.map(|edges| edges as f64),
-            Self::Reports => Some(sample.reports as f64),
-            Self::SecondsToBug => Some(sample.seconds_to_bug(cap).unwrap_or(cap)),
-            Self::FirstFinding => sample.first_finding_seconds.filter(|_| sample.found),
-            Self::Wall => Some(sample.wall_seconds),
-        }
-    }
-
-    /// How many times better dissent's figure is, where one figure can be called better.
-    fn advantage(self, dissent: f64, peer: f64) -> Option<f64> {
-        match self {
-            Self::Rate | Self::Edges => Some(dissent / peer),
-            Self::SecondsToBug => Some(peer / dissent),
-            Self::Reports | Self::FirstFinding | Self::Wall => None,
-        }
-    }
-
-    fn format(self, value: f64) -> String {
-        match self {
-            Self::Rate if value >= 1e5 => format!("{:.0}k", value / 1e3),
-            Self::Rate => format!("{:.1}k", value / 1e3),
-            Self::Edges | Self::Reports => format!("{value:.0}"),
-            Self::SecondsToBug | Self::FirstFinding | Self::Wall => format!("{value:.2}"),
-        }
-    }
-}
-
-struct Column {
-    title: String,
-    cells: Vec<Option<String>>,
-}
-
-struct Results<'a> {
-    contest: Contest,
-    standings: &'a [Standing],
-    cap: f64,
-}
-
-pub fn render(contest: Contest, seconds: u32, standings: &[Standing]) -> String {
-    let results = Results { contest, standings, cap: seconds.into() };
-    let engines: BTreeSet<_> = standings.iter().flat_map(|s| s.samples.keys().copied()).collect();
-    let peers = engines.iter().filter(|&&engine| engine != EngineName::Dissent);
-
-    let mut columns = Vec::new();
-    let mut notes = vec![format!(
-        "Medians (min-max) of runs limited to {seconds} s. A ratio above 1 favours dissent."
-    )];
-    if contest == Contest::Bugs {
-        columns.extend(engines.iter().map(|&engine| results.found_column(engine)));
-        notes.extend(engines.iter().map(|&engine| results.found_summary(engine)));
-    }
-    for metric in Metric::of(contest) {
-        columns.extend(engines.iter().map(|&engine| results.figure_column(metric, engine)));
-        for &peer in peers.clone() {
-            columns.push(results.ratio_column(metric, peer));
-            notes.extend(results.mean_ratio(metric, peer));
-        }
-    }
-    columns.retain(|column| column.cells.iter().any(Option::is_some));
-    notes.extend(results.caveats());
-
-    results.table(&columns, &notes)
-}
-
-impl Results<'_> {
-    fn spread(&self, standing: &Standing, metric: Metric, engine: EngineName) -> Option<Spread> {
-        let samples = standing.samples.get(&engine)?;
-        Spread::of(samples.iter().filter_map(|sample| metric.value(sample, self.cap)))
-    }
-
-    fn ratio(&self, standing: &Standing, metric: Metric, peer: EngineName) -> Option<f64> {
-        let median = |engine| Some(self.spread(standing, metric, engine)?.median);
-        metric.advantage(median(EngineName::Dissent)?, median(peer)?)
-    }
-
-    /// The runs that found the bug, and all runs.
-    fn found(&self, standing: &Standing, engine: EngineName) -> Option<(usize, usize)> {
-        let samples = standing.samples.get(&engine)?;
-        let found = samples.iter().filter_map(|sample| sample.seconds_to_bug(self.cap));
-        Some((found.count(), samples.len()))
-    }
-
-    fn column(&self, title: String, cell: impl Fn(&Standing) -> Option<String>) -> Column {
-        let cells = self.standings.iter().map(cell).collect();
-        Column { title, cells }
-    }
-
-    fn figure_column(&self, metric: Metric, engine: EngineName) -> Column {
-        self.column(format!("{engine}: {}", metric.title()), |standing| {
-            let spread = self.spread(standing, metric, engine)?;
-            let format = |value| metric.format(value);
-            // Wall time is only a check on CPU time, and not worth the width of a range.
-            Some(if metric == Metric::Wall { format(spread.median) } else { spread.format(format) })
-        })
-    }
-
-    fn ratio_column(&self, metric: Metric, peer: EngineName) -> Column {
-        self.column(format!("ratio to {peer}"), |standing| {
-            Some(format!("{:.2}", self.ratio(standing, metric, peer)?))
-        })
-    }
-
-    fn found_column(&self, engine: EngineName) -> Column {
-        self.column(format!("{engine}: found"), |standing| {
-            let (found, runs) = self.found(standing, engine)?;
-            Some(format!("{found}/{runs}"))
-        })
-    }
-
-    fn found_summary(&self, engine: EngineName) -> String {
-        let counts: Vec<_> = self.standings.iter().filter_map(|s| self.found(s, engine)).collect();
-        format!(
-            "{engine} found {} of {} bugs in most runs, and succeeded in {} of {} runs.",
-            counts.iter().filter(|(found, runs)| found * 2 > *runs).count(),
-            counts.len(),
-            counts.iter().map(|(found, _)| found).sum::<usize>(),
-            counts.iter().map(|(_, runs)| runs).sum::<usize>(),
-        )
-    }
-
-    fn mean_ratio(&self, metric: Metric, peer: EngineName) -> Option<String> {
-        let hunt = metric == Metric::SecondsToBug;
-        let slow = |s| self.spread(s, metric, peer).is_some_and(|s| s.median > SLOW_BUG_SECONDS);
-        let counted = self.standings.iter().filter(|standing| !hunt || slow(standing));
-        let ratios: Vec<_> = counted.filter_map(|s| self.ratio(s, metric, peer)).collect();
-        let (mean, count) = (geometric_mean(&ratios)?, ratios.len());
-        let scope = if hunt {
-            format!(" on which it takes over {SLOW_BUG_SECONDS} s (a miss counts as the limit)")
-        } else {
-            String::new()
+impl<'a> Report<'a> {
+    pub fn render(&self) -> String {
+        let tables = match self.contest {
+            Contest::Pairs => self.pairs(),
+            Contest::Noisy | Contest::Labelled => vec![self.rate(), self.reports()],
+            Contest::Bugs => vec![self.bugs()],
         };
-        Some(format!(
-            "Geometric mean, {}: **{mean:.2}** against {peer}, over {count} of {} subjects{scope}.",
-            metric.title(),
-            self.standings.len(),
-        ))
+        let Terms { peers, dissent } = self.terms;
+        let mut notes = vec![format!(
+            "Medians (min-max) over {} seeds of runs limited to {} s. A ratio is of medians, \
+             against the better cargo-fuzz mode (-vp is -use_value_profile=1) on that subject and \
+             figure, and above 1 it favours dissent. The range of a ratio or a mean is that of \
+             the same figure for each seed alone.",
+            peers.seeds, peers.seconds
+        )];
+        if dissent.seconds != peers.seconds {
+            notes.push(format!("Caution: dissent's runs were limited to {} s.", dissent.seconds));
+        }
+        if engines(self.standings).is_empty() {
+            notes = vec!["No result is kept for these sources and settings.".into()];
+        }
+        let notes = notes.into_iter().chain(self.caveats()).map(|note| note + "\n\n");
+        tables.iter().map(Table::render).chain(notes).collect()
+    }
+
+    fn cap(&self) -> f64 {
+        self.terms.peers.seconds.into()
+    }
+
+    fn table(&self, figure: &Figure) -> Table<'a> {
+        Table::new(figure, self.standings, self.terms, |_| None)
+    }
+
+    fn compared(&self, figure: &Figure) -> Table<'a> {
+        let mut table = self.table(figure);
+        table.ratios("ratio", |standing| figure.ratio(standing, CARGO_FUZZ));
+        table
+    }
+
+    fn rate(&self) -> Table<'a> {
+        self.compared(&Figure {
+            title: "Inputs per CPU second".into(),
+            value: &|_, sample| Some(sample.inputs as f64 / sample.cpu_seconds),
+            format: thousands,
+            more_is_better: true,
+        })
+    }
+
+    fn reports(&self) -> Table<'a> {
+        self.table(&Figure {
+            title: "Reports left to read".into(),
+            value: &|_, sample| Some(sample.reports as f64),
+            format: whole,
+            more_is_better: false,
+        })
+    }
+
+    fn pairs(&self) -> Vec<Table<'a>> {
+        let edges = |title, value| Figure { title, value, format: whole, more_is_better: true };
+        let at =
+            |seconds| move |_: &Standing, it: &Sample| Some(it.curve.as_ref()?.edges_at(seconds));
+        let (at_end, early) = (at(self.cap()), at(EARLY_SECONDS.into()));
+        let at_end = edges("Edges at the end".into(), &at_end);
+        let mut end_table = self.compared(&at_end);
+        end_table.ratios("ratio to the best peer", |standing| at_end.ratio(standing, PEERS));
+        end_table.column("edges in the binary", |standing| {
+            Some(standing.samples.values().next()?[0].curve.as_ref()?.total_edges.to_string())
+        });
+
+        let mut tables = vec![self.rate(), end_table, self.catching_up(&at_end)];
+        if self.terms.dissent.seconds >= EARLY_SECONDS {
+            tables.push(self.compared(&edges(format!("Edges at {EARLY_SECONDS} CPU s"), &early)));
+        }
+        tables
+    }
+
+    fn catching_up(&self, at_end: &Figure) -> Table<'a> {
+        let figure = Figure {
+            title: "CPU seconds to reach the better cargo-fuzz mode's final edges".into(),
+            value: &|standing, sample| {
+                let goal = at_end.best(standing, CARGO_FUZZ)?.centre;
+                let seconds = sample.curve.as_ref()?.seconds_to(goal);
+                Some(seconds.unwrap_or(f64::INFINITY).min(self.cap()))
+            },
+            format: hundredths,
+            more_is_better: false,
+        };
+        let mut table = self.table(&figure);
+        table.mean("dissent's seconds", |standing| figure.of(standing, EngineName::Dissent));
+        table.notes.push(format!(
+            "A time is that of the next checkpoint, up to a third later. A miss counts as {} s.",
+            self.cap()
+        ));
+        table
+    }
+
+    fn bugs(&self) -> Table<'a> {
+        let cap = self.cap();
+        let figure = Figure {
+            title: "CPU seconds to a difference between the releases".into(),
+            value: &|_, sample| Some(sample.seconds_to_bug(cap).unwrap_or(cap)),
+            format: hundredths,
+            more_is_better: false,
+        };
+        let finds = |runs: &[Sample]| runs.iter().filter_map(|it| it.seconds_to_bug(cap)).count();
+        let mut table = Table::new(&figure, self.standings, self.terms, |runs| {
+            (finds(runs) < runs.len()).then(|| format!("found {}/{}", finds(runs), runs.len()))
+        });
+        let ratio = |standing: &Standing| figure.ratio(standing, CARGO_FUZZ);
+        table.column("ratio", |standing| Some(ratio(standing)?.format(hundredths)));
+        table.column("dissent: s of fuzzing, when found", |standing| {
+            let found = standing.samples.get(&EngineName::Dissent)?.iter().filter(|it| it.found);
+            Some(hundredths(
+                Estimate::median(found.filter_map(|it| it.first_finding_seconds))?.centre,
+            ))
+        });
+        table.mean(&format!("the ratio where cargo-fuzz takes over {SLOW_BUG_SECONDS} s"), |it| {
+            ratio(it).filter(|_| {
+                figure.best(it, CARGO_FUZZ).is_some_and(|it| it.centre > SLOW_BUG_SECONDS)
+            })
+        });
+        for engine in engines(self.standings) {
+            let bugs =
+                Vec::from_iter(self.standings.iter().filter_map(|it| it.samples.get(&engine)));
+            table.notes.push(format!(
+                "{engine} found {} of {} bugs in most runs, and succeeded in {} of {} runs.",
+                bugs.iter().filter(|runs| finds(runs) * 2 > runs.len()).count(),
+                bugs.len(),
+                bugs.iter().map(|runs| finds(runs)).sum::<usize>(),
+                bugs.iter().map(|runs| runs.len()).sum::<usize>(),
+            ));
+        }
+        table.notes.push(format!("A miss counts as {cap} s."));
+        table
     }
 
     fn caveats(&self) -> BTreeSet<String> {
         let mut caveats = BTreeSet::new();
         for Standing { subject, samples } in self.standings {
-            for (engine, samples) in samples {
-                let problems = samples.iter().filter_map(|sample| self.problem(sample));
+            for (&engine, samples) in samples {
+                let problems = samples.iter().filter_map(|sample| self.problem(engine, sample));
                 caveats
                     .extend(problems.map(|what| format!("Caution: {engine} on {subject} {what}.")));
             }
@@ -197,14 +173,14 @@ impl Results<'_> {
         caveats
     }
 
-    fn problem(&self, sample: &Sample) -> Option<&'static str> {
-        let long = sample.wall_seconds > self.cap / 2.0;
+    fn problem(&self, engine: EngineName, sample: &Sample) -> Option<&'static str> {
+        let long = sample.wall_seconds > f64::from(self.terms.of(engine).seconds) / 2.0;
         match self.contest {
-            Contest::Rate if sample.reports > 0 => {
+            Contest::Pairs if sample.reports > 0 => {
                 Some("met a fault, which may have cut a run short")
             }
             Contest::Bugs if sample.reports > 0 && !sample.found => {
-                Some("stopped at a fault that is no difference or panic, counted as a miss")
+                Some("stopped at a fault that is no difference, counted as a miss")
             }
             _ if long && sample.cpu_seconds < FULL_CORE * sample.wall_seconds => {
                 Some("did not have a whole core in some run")
@@ -212,40 +188,7 @@ impl Results<'_> {
             _ => None,
         }
     }
-
-    fn table(&self, columns: &[Column], notes: &[String]) -> String {
-        let titles: Vec<_> = columns.iter().map(|column| &*column.title).collect();
-        let rows = self.standings.iter().enumerate().map(|(row, standing)| {
-            let cells = columns.iter().map(|c| c.cells[row].as_deref().unwrap_or("-"));
-            [&*standing.subject].into_iter().chain(cells).map(String::from).collect()
-        });
-        markdown::table(&titles, &Vec::from_iter(rows), notes)
-    }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Each engine's CPU seconds, and whether it found the bug.
-    fn standing(subject: &str, peer: (f64, bool), dissent: (f64, bool)) -> Standing {
-        let runs = |(cpu_seconds, found)| {
-            vec![Sample { cpu_seconds, wall_seconds: cpu_seconds, found, ..Sample::default() }]
-        };
-        let samples = [(EngineName::CargoFuzz, runs(peer)), (EngineName::Dissent, runs(dissent))];
-        Standing { subject: subject.into(), samples: samples.into() }
-    }
-
-    #[test]
-    fn the_mean_skips_quick_bugs_and_counts_a_miss_as_the_limit() {
-        let standings = [
-            standing("quick", (0.1, true), (0.5, true)),
-            standing("won", (31.0, false), (3.75, true)),
-            standing("lost", (15.0, true), (2.0, false)),
-        ];
-        let report = render(Contest::Bugs, 30, &standings);
-        assert!(report.contains("| won | 0/1 | 1/1 | 30.00 | 3.75 | 8.00 |"), "{report}");
-        assert!(report.contains("**2.00** against cargo-fuzz, over 2 of 3"), "{report}");
-        assert!(report.contains("dissent found 2 of 3 bugs"), "{report}");
-    }
-}
+mod tests;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::coverage::Curve;
 use crate::process::Finished;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -12,10 +13,10 @@ pub struct Sample {
     pub inputs: u64,
     /// What the run leaves a person to read: crash files or findings.
     pub reports: u64,
-    /// Whether a report is a difference or a panic, rather than a timeout or the like.
+    /// Whether a report is a difference, rather than a timeout or the like.
     pub found: bool,
-    /// What the run's corpus reaches in the cargo-fuzz binary.
-    pub edges: Option<u64>,
+    /// Only of a pair.
+    pub curve: Option<Curve>,
     /// Wall seconds from the start of fuzzing, by the engine's own account.
     pub first_finding_seconds: Option<f64>,
 }

@@ -1,28 +1,36 @@
-//! The peer: cargo-fuzz without a sanitizer, whose built libFuzzer binary is run directly.
+//! cargo-fuzz without a sanitizer, whose built libFuzzer binary is run directly.
 
 use std::hash::{DefaultHasher, Hash};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use toml::toml;
 
-use super::{Engine, EngineName, Trial};
-use crate::checkout;
+use super::peer::{self, Tool, last_number_after};
+use super::{Engine, Trial};
 use crate::contest::Contest;
-use crate::package::{self, Harness, Package};
-use crate::process::{self, Finished};
+use crate::coverage::Corpus;
+use crate::package::{self, Builder, Package};
 use crate::sample::Sample;
-use crate::subject::{Input, Subject};
+use crate::subject::Subject;
+use crate::{checkout, process};
 
-const NAME: EngineName = EngineName::CargoFuzz;
-const VERSION: &str = "0.13.2";
+const BUILDER: Builder = Builder("cargo-fuzz");
+const TOOL: Tool = Tool {
+    package: "cargo-fuzz",
+    version: "0.13.2",
+    program: "cargo-fuzz",
+    ask_version: &["--version"],
+};
 const LIBFUZZER_SYS: &str = "=0.4.13";
 /// The default of `cargo fuzz tmin --runs`.
 const MINIMIZER_RUNS: u32 = 255;
 
-pub struct CargoFuzz;
+pub struct CargoFuzz {
+    pub value_profile: bool,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Minimized {
@@ -32,33 +40,27 @@ pub struct Minimized {
 
 impl Engine for CargoFuzz {
     fn hash(&self, subject: &Subject, hasher: &mut DefaultHasher) -> Result<()> {
-        (VERSION, package(subject)).hash(hasher);
+        (TOOL.version, package(subject)).hash(hasher);
         Ok(())
     }
 
     fn build(&self, subject: &Subject) -> Result<()> {
         package(subject).write()?;
-        let mut command = package::command(NAME, &install()?);
-        command
-            .args(["build", "--sanitizer", "none", "--target", &host()?, "--fuzz-dir"])
-            .arg(package::folder(NAME, subject))
-            // It insists on starting inside some package that is not the fuzz package.
-            .current_dir(checkout::bench());
-        process::output(&mut command).map(drop)
+        process::output(&mut command(subject, "build")?).map(drop)
     }
 
     fn differs(&self, subject: &Subject, input: &Path, scratch: &Path) -> Result<bool> {
-        let run = process::timed(fuzzer(subject, scratch)?.arg(input), &scratch.join("check"))?;
-        ensure!(run.status.success() || panicked(&run), "libFuzzer ended with {}", run.ending());
-        Ok(!run.status.success())
+        peer::differs(fuzzer(subject, scratch)?.arg(input))
     }
 
     fn fuzz(&self, trial: &Trial) -> Result<Sample> {
         let Trial { subject, seed, seconds, scratch } = trial;
         let artifacts = checkout::empty_folder(scratch.join("artifacts"))?;
+        let corpus = trial.seed_folder(&subject.seeds())?;
         let mut command = fuzzer(subject, scratch)?;
         command
-            .arg(checkout::empty_folder(trial.corpus())?)
+            .arg(&corpus)
+            .args(self.value_profile.then_some("-use_value_profile=1"))
             .args(["-artifact_prefix=artifacts/", "-print_final_stats=1"])
             .arg(format!("-seed={seed}"))
             .arg(format!("-max_total_time={seconds}"))
@@ -67,29 +69,30 @@ impl Engine for CargoFuzz {
         if subject.contest == Contest::Noisy {
             command.args(["-fork=1", "-ignore_crashes=1"]);
         }
-        let run = process::timed(&mut command, &scratch.join("fuzz"))?;
+        let (run, sample) = trial.measure(&mut command, Corpus::Files(corpus))?;
 
         let reports = fs_err::read_dir(artifacts)?.count() as u64;
         let failure = || format!("libFuzzer ended with {}", run.ending());
         ensure!(run.status.success() || reports > 0, failure());
         let (inputs, found) = match subject.contest {
             Contest::Noisy => (forked_executions(&run.stderr), reports > 0),
-            Contest::Rate | Contest::Bugs | Contest::Labelled => {
-                (executions(&run.stderr), panicked(&run))
+            Contest::Pairs | Contest::Bugs | Contest::Labelled => {
+                (executions(&run.stderr), peer::panicked(run.status, &run.stderr))
             }
         };
-        Ok(Sample { inputs: inputs.with_context(failure)?, reports, found, ..Sample::timing(&run) })
+        Ok(Sample { inputs: inputs.with_context(failure)?, reports, found, ..sample })
     }
 }
 
-/// Counts the edges that any engine's corpus reaches, so that all are measured with one ruler.
-pub fn edges(trial: &Trial) -> Result<u64> {
-    let mut command = fuzzer(trial.subject, &trial.scratch)?;
-    command.arg("-runs=0").arg(trial.corpus());
-    let run = process::timed(&mut command, &trial.scratch.join("edges"))?;
-    last_number_after(&run.stderr, " cov: ")
-        .filter(|_| run.status.success())
-        .with_context(|| format!("cannot count edges: libFuzzer ended with {}", run.ending()))
+/// `cargo fuzz ACTION` on the subject's package.
+pub fn command(subject: &Subject, action: &str) -> Result<Command> {
+    let mut command = BUILDER.command(TOOL.install()?);
+    command
+        .args([action, "--sanitizer", "none", "--target", &package::host()?, "--fuzz-dir"])
+        .arg(BUILDER.package(subject))
+        // It insists on starting inside some package that is not the fuzz package.
+        .current_dir(checkout::bench());
+    Ok(command)
 }
 
 /// Runs the crash minimizer with the flags that `cargo fuzz tmin` gives it, so with a random seed.
@@ -111,70 +114,21 @@ pub fn minimize(subject: &Subject, input: &[u8], scratch: &Path) -> Result<Minim
 }
 
 fn package(subject: &Subject) -> Package<'_> {
-    let [a, b] = &subject.pair.sides;
-    let (a, b) = (format!("sides::{a}(input)"), format!("sides::{b}(input)"));
-    let body = match subject.contest {
-        Contest::Rate => {
-            format!("let _ = std::hint::black_box({a}); let _ = std::hint::black_box({b});")
-        }
-        Contest::Noisy | Contest::Labelled => format!("assert_eq!({a}.ok(), {b}.ok());"),
-        Contest::Bugs => format!("assert_eq!({a}, {b});"),
+    let source = "#![no_main]\n\nlibfuzzer_sys::fuzz_target!(|input: &[u8]| judge(input));";
+    let manifest = toml! {
+        [package.metadata]
+        cargo-fuzz = true
+        [dependencies]
+        libfuzzer-sys = (LIBFUZZER_SYS)
     };
-    let body = match subject.pair.input {
-        Input::Bytes => body,
-        // Inputs that are not text still count as executions, which favours this engine.
-        Input::Text => format!("if let Ok(input) = std::str::from_utf8(input) {{ {body} }}"),
-    };
-    let path = format!("fuzz_targets/{}.rs", subject.id());
-    let harness = Harness {
-        source: format!(
-            "#![no_main]\n\nlibfuzzer_sys::fuzz_target!(|input: &[u8]| {{\n    {body}\n}});\n"
-        ),
-        manifest: toml! {
-            [package.metadata]
-            cargo-fuzz = true
-            [dependencies]
-            libfuzzer-sys = (LIBFUZZER_SYS)
-            [[bin]]
-            name = (subject.id())
-            path = (path.as_str())
-        },
-        path,
-    };
-    Package::new(NAME, subject, harness)
-}
-
-/// Finds the pinned version, or installs it where it replaces nobody's own.
-fn install() -> Result<PathBuf> {
-    let root = checkout::generated("tools");
-    let private = root.join("bin/cargo-fuzz");
-    for program in [Path::new("cargo-fuzz"), &private] {
-        let reply = Command::new(program).arg("--version").output();
-        if reply.is_ok_and(|reply| reply.stdout.trim_ascii().ends_with(VERSION.as_bytes())) {
-            return Ok(program.to_owned());
-        }
-    }
-    let mut command = Command::new("cargo");
-    command.args(["install", "cargo-fuzz", "--locked", "--version", VERSION, "--root"]);
-    process::output(command.arg(root))?;
-    Ok(private)
-}
-
-fn host() -> Result<String> {
-    let host = process::output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    Ok(host.trim().to_owned())
+    peer::package(BUILDER, subject, source, manifest)
 }
 
 fn fuzzer(subject: &Subject, scratch: &Path) -> Result<Command> {
-    let folder = package::target_folder(NAME).join(host()?).join("release");
-    let mut command = package::command(NAME, &folder.join(subject.id()));
+    let mut command = BUILDER.command(BUILDER.program(subject)?);
     command.current_dir(scratch).env("TMPDIR", scratch);
-    command.args(subject.contest.max_len().map(|len| format!("-max_len={len}")));
+    command.args(subject.max_len().map(|len| format!("-max_len={len}")));
     Ok(command)
-}
-
-fn panicked(run: &Finished) -> bool {
-    !run.status.success() && run.stderr.contains("panicked at")
 }
 
 fn executions(log: &str) -> Option<u64> {
@@ -187,11 +141,6 @@ fn forked_executions(log: &str) -> Option<u64> {
     log.lines().rev().find_map(total)
 }
 
-fn last_number_after(log: &str, label: &str) -> Option<u64> {
-    let (_, rest) = log.rsplit_once(label)?;
-    rest.split_whitespace().next()?.parse().ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -202,7 +151,6 @@ mod tests {
                    #9071\tDONE   cov: 128 ft: 412 corp: 90/2Kb\n\
                    stat::number_of_executed_units: 9071\n";
         assert_eq!(executions(log), Some(9071));
-        assert_eq!(last_number_after(log, " cov: "), Some(128));
         assert_eq!(forked_executions(log), None);
     }
 

@@ -1,22 +1,26 @@
 //! dissent, built from this checkout and driven through its command line as a user would.
 
+mod report;
+
 use std::hash::{DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, ensure};
 use toml::toml;
 
-use super::{Engine, EngineName, Trial};
+pub use self::report::Finding;
+use self::report::{OracleReport, parse, read_report};
+use super::{Engine, Trial};
 use crate::checkout;
 use crate::contest::Contest;
-use crate::package::{self, Harness, Package};
+use crate::coverage::Corpus;
+use crate::package::{Builder, Harness, Package};
 use crate::process::{self, Finished};
 use crate::sample::Sample;
 use crate::subject::{Input, Subject};
 
-const NAME: EngineName = EngineName::Dissent;
+const BUILDER: Builder = Builder("dissent");
 const FARM_ORACLE: &str = "x86_64";
 /// The parts of the checkout that make the tool.
 const TOOL: &[&str] = &["Cargo.toml", "Cargo.lock", ".cargo", "crates"];
@@ -26,38 +30,6 @@ const FARM: &[&str] = &["dissent.toml", "oracles"];
 pub struct Dissent {
     /// Run the farm's oracle, from a copy of the checkout, in place of a generated one.
     pub farm: bool,
-}
-
-#[derive(Deserialize)]
-struct Report {
-    oracles: [OracleReport; 1],
-}
-
-#[derive(Deserialize)]
-struct OracleReport {
-    #[serde(default)]
-    shrink_seconds: f64,
-    compared: u64,
-    findings: Vec<Finding>,
-    first_finding_seconds: Option<f64>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Finding {
-    pub id: String,
-    pub kind: String,
-    /// The smallest reproducer.
-    #[serde(with = "hex")]
-    pub input: Vec<u8>,
-    /// Only from `check`.
-    #[serde(default)]
-    pub files: Vec<PathBuf>,
-}
-
-impl Finding {
-    pub fn holds(&self, file_name: &str) -> bool {
-        self.files.iter().any(|file| file.ends_with(file_name))
-    }
 }
 
 pub struct Checked {
@@ -83,6 +55,7 @@ impl Engine for Dissent {
             self.copy_checkout(&self.workspace(subject))?;
         } else {
             package(subject).write()?;
+            checkout::fill_folder(self.seed_folder(subject), &subject.seeds())?;
         }
         process::output(&mut self.command(subject, &["build"])).map(drop)
     }
@@ -95,12 +68,8 @@ impl Engine for Dissent {
     }
 
     fn fuzz(&self, trial: &Trial) -> Result<Sample> {
-        let subject = trial.subject;
-        let run = self.run(trial, subject.contest == Contest::Bugs)?;
-        if subject.contest == Contest::Rate {
-            process::output(self.command(subject, &["corpus", "export"]).arg(trial.corpus()))?;
-        }
-        read_report(&run.stdout, Sample::timing(&run))
+        let (run, sample) = self.run(trial, trial.subject.contest == Contest::Bugs)?;
+        read_report(&run.stdout, sample)
     }
 }
 
@@ -111,8 +80,8 @@ impl Dissent {
     /// Fuzzes for the whole time, and leaves the store as the run left it.
     pub fn findings_of_run(&self, trial: &Trial) -> Result<Vec<Finding>> {
         let Trial { subject, seed, .. } = trial;
-        let findings = parse(&self.run(trial, false)?.stdout)?.findings;
-        eprintln!("{} {NAME} seed {seed}: {} findings", subject.name, findings.len());
+        let findings = parse(&self.run(trial, false)?.0.stdout)?.findings;
+        eprintln!("{} dissent seed {seed}: {} findings", subject.name, findings.len());
         Ok(findings)
     }
 
@@ -125,35 +94,46 @@ impl Dissent {
         Ok(Checked { findings, shrink_seconds, cpu_seconds: run.cpu_seconds })
     }
 
-    fn run(&self, trial: &Trial, stop_at_first: bool) -> Result<Finished> {
-        let Trial { subject, seed, seconds, scratch } = trial;
-        self.forget(subject)?;
-        let mut command = self.command(subject, &["run"]);
-        command.args(["--jobs", "1", "--json"]);
-        command.args(["--time", &format!("{seconds}s"), "--seed", &seed.to_string()]);
-        if let Some(len) = subject.contest.max_len() {
-            command.args(["--max-len", &len.to_string()]);
-        }
+    /// The time includes cargo's check that the build is fresh, which no peer pays.
+    fn run(&self, trial: &Trial, stop_at_first: bool) -> Result<(Finished, Sample)> {
+        self.forget(trial.subject)?;
+        let mut command = self.fuzzer(trial, 1);
         command.args(stop_at_first.then_some("--stop-at-first"));
-        // The time includes cargo's check that the build is fresh, which the peer does not pay.
-        let run = process::timed(&mut command, &scratch.join("fuzz"))?;
+        let corpus = Corpus::Packs(self.store(trial.subject).join("corpus"));
+        let (run, sample) = trial.measure(&mut command, corpus)?;
         ensure_sound(&run)?;
-        Ok(run)
+        Ok((run, sample))
+    }
+
+    /// The `run` command of a trial, on whatever the store holds.
+    pub fn fuzzer(&self, trial: &Trial, jobs: u32) -> Command {
+        let Trial { subject, seed, seconds, .. } = trial;
+        let mut command = self.command(subject, &["run"]);
+        command.args(["--jobs", &jobs.to_string(), "--json"]);
+        command.args(["--time", &format!("{seconds}s"), "--seed", &seed.to_string()]);
+        command.args(subject.max_len().map(|len| format!("--max-len={len}")));
+        command
+    }
+
+    /// The generated oracle's folder in the store.
+    pub fn store(&self, subject: &Subject) -> PathBuf {
+        self.workspace(subject).join(".dissent").join(subject.id()).join(subject.id())
+    }
+
+    /// Where the generated oracle's seeds go.
+    pub fn seed_folder(&self, subject: &Subject) -> PathBuf {
+        self.workspace(subject).join("corpus").join(subject.id())
     }
 
     fn workspace(&self, subject: &Subject) -> PathBuf {
-        if self.farm {
-            checkout::generated(format!("{NAME}/farm"))
-        } else {
-            package::folder(NAME, subject)
-        }
+        if self.farm { checkout::generated("dissent/farm") } else { BUILDER.package(subject) }
     }
 
     /// `cargo dissent ACTION ORACLE`.
     fn command(&self, subject: &Subject, action: &[&str]) -> Command {
         let program = checkout::root().join("target/release/cargo-dissent");
         let oracle = if self.farm { FARM_ORACLE.into() } else { subject.id() };
-        let mut command = package::command(NAME, &program);
+        let mut command = BUILDER.command(program);
         command.arg("dissent").args(action).arg(oracle);
         command.current_dir(self.workspace(subject));
         command
@@ -187,13 +167,12 @@ fn package(subject: &Subject) -> Package<'_> {
     let mut oracle = String::from(match subject.pair.input {
         Input::Bytes => "dissent::Oracle::bytes()",
         Input::Text => "dissent::Oracle::text()",
+        Input::Typed => "dissent::Oracle::typed::<sides::Input>()",
     });
-    for side in &subject.pair.sides {
-        let call = format!("sides::{side}(input)");
+    for (side, call) in subject.pair.sides.iter().zip(subject.calls()) {
         let body = match subject.contest {
-            Contest::Rate => format!("{{ let _ = std::hint::black_box({call}); dissent::ok(()) }}"),
+            Contest::Pairs | Contest::Bugs => format!("dissent::ok({call})"),
             Contest::Noisy | Contest::Labelled => call,
-            Contest::Bugs => format!("dissent::ok({call})"),
         };
         oracle += &format!("\n    .side({side:?}, |input| {body})");
     }
@@ -213,7 +192,7 @@ fn package(subject: &Subject) -> Package<'_> {
         },
         path,
     };
-    Package::new(NAME, subject, harness)
+    Package::new(BUILDER, subject, harness)
 }
 
 /// Whether a file is under `crates/*/tests`, where no edit can change the tool.
@@ -228,53 +207,14 @@ fn ensure_sound(run: &Finished) -> Result<()> {
     Ok(())
 }
 
-fn parse(json: &str) -> Result<OracleReport> {
-    let Report { oracles: [oracle] } =
-        serde_json::from_str(json).context("cannot parse dissent's report")?;
-    ensure!(oracle.compared > 0, "dissent compared nothing");
-    Ok(oracle)
-}
-
-fn read_report(json: &str, timing: Sample) -> Result<Sample> {
-    let oracle = parse(json)?;
-    let is_bug = |finding: &Finding| matches!(&*finding.kind, "mismatch" | "panic");
-    Ok(Sample {
-        inputs: oracle.compared,
-        reports: oracle.findings.len() as u64,
-        found: oracle.findings.iter().any(is_bug),
-        first_finding_seconds: oracle.first_finding_seconds,
-        ..timing
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn sample(kind: &str) -> Sample {
-        let report = serde_json::json!({"format": 1, "oracles": [{
-            "name": "base64", "compared": 812, "first_finding_seconds": 0.25,
-            "findings": [{"id": "7c1e09d2a4b6f358", "kind": kind, "open": true, "input": "41"}],
-        }]});
-        read_report(&report.to_string(), Sample::default()).unwrap()
-    }
-
-    #[test]
-    fn reads_a_report() {
-        let sample = sample("mismatch");
-        assert_eq!((sample.inputs, sample.reports, sample.found), (812, 1, true));
-        assert_eq!(sample.first_finding_seconds, Some(0.25));
-    }
 
     #[test]
     fn only_a_crates_own_tests_folder_is_left_out_of_the_fingerprint() {
         let is_test = |path| is_test(&checkout::root().join(path));
         assert!(is_test("crates/dissent/tests/command/main.rs"));
         assert!(!is_test("crates/dissent/src/tests/mod.rs"));
-    }
-
-    #[test]
-    fn a_timeout_is_not_the_bug() {
-        assert!(!sample("timeout").found);
     }
 }
