@@ -47,6 +47,12 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// The bytes of the files under a folder, which may be changing.
+pub fn size(folder: &Path) -> u64 {
+    let all = WalkDir::new(folder).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
+    all.filter(|it| it.is_file()).map(|it| it.len()).sum()
+}
+
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().display().to_string()
 }

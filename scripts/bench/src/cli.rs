@@ -6,6 +6,7 @@ use clap::builder::RangedI64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::engine::EngineName;
+use crate::paths::UserPath;
 
 pub const SEEDS: u32 = 5;
 
@@ -62,6 +63,35 @@ pub enum Command {
         #[arg(long)]
         farm: bool,
     },
+    /// Inputs per wall second with two jobs against one
+    Scaling {
+        /// Folder names under scripts/bench/subjects/pairs [default: all]
+        subjects: Vec<String>,
+        /// Runs per subject and number of jobs, with seeds from 1
+        #[arg(long, default_value_t = 3, value_parser = positive())]
+        seeds: u32,
+        /// Length of one run
+        #[arg(long, default_value_t = 5, value_parser = positive())]
+        seconds: u32,
+    },
+    /// Rate, memory and disk over one long run
+    Endurance {
+        /// A folder name under scripts/bench/subjects/pairs
+        #[arg(default_value = "regex")]
+        subject: String,
+        /// Length of the run
+        #[arg(long, default_value_t = 1800, value_parser = positive())]
+        seconds: u32,
+    },
+    /// Wall time of the other commands that a user waits on, at usual and larger sizes
+    Paths {
+        /// Folder names under scripts/bench/subjects/pairs
+        #[arg(default_value = "json")]
+        subjects: Vec<String>,
+        /// Paths to time [default: all]
+        #[arg(long, value_delimiter = ',')]
+        only: Vec<UserPath>,
+    },
     /// Causes hidden, split and mixed by dissent's findings, on model-labelled inputs
     Grouping(GroupingOptions),
     /// CPU seconds and bytes left after shrinking model-labelled inputs, against `cargo fuzz tmin`
@@ -88,7 +118,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn engines(&self) -> &[EngineName] {
-        if self.engines.is_empty() { EngineName::value_variants() } else { &self.engines }
+        or_all(&self.engines)
     }
 }
 
@@ -150,6 +180,10 @@ pub struct GroupingOptions {
     /// Measure again, whatever is kept
     #[arg(long)]
     pub fresh: bool,
+}
+
+pub fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
+    if chosen.is_empty() { T::value_variants() } else { chosen }
 }
 
 fn positive() -> RangedI64ValueParser<u32> {

@@ -4,6 +4,7 @@ mod checkout;
 mod cli;
 mod contest;
 mod coverage;
+mod endurance;
 mod engine;
 mod entry;
 mod grouping;
@@ -12,11 +13,14 @@ mod labelled;
 mod markdown;
 mod meeting;
 mod package;
+mod paths;
 mod process;
 mod race;
 mod release;
 mod report;
+mod rig;
 mod sample;
+mod scaling;
 mod seeds;
 mod shrinking;
 mod statistics;
@@ -25,7 +29,7 @@ mod subject;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::cli::{Cli, Command, GroupingOptions, Plotted, Selection};
+use crate::cli::{Cli, Command, GroupingOptions, Plotted, Selection, or_all};
 use crate::contest::Contest;
 use crate::entry::Entry;
 use crate::grouping::Grouping;
@@ -57,13 +61,30 @@ fn main() -> Result<()> {
         Command::Noisy { measurement, farm } => {
             meeting::measure(vec![Subject::load_all(Contest::Noisy)?], &measurement, farm, None)
         }
+        Command::Scaling { subjects, seeds, seconds } => {
+            print(scaling::measure(&pairs(&subjects)?, seeds, seconds))
+        }
+        Command::Endurance { subject, seconds } => {
+            print(endurance::measure(&pairs(&[subject])?[0], seconds))
+        }
+        Command::Paths { subjects, only } => {
+            let pairs = pairs(&subjects)?;
+            or_all(&only).iter().try_for_each(|&path| print(paths::measure(path, &pairs)))
+        }
         Command::Grouping(options) => group(&options),
         Command::Shrinking { subjects, sample, fresh } => {
             let subjects = chosen(&subjects, Subject::load_all(Contest::Labelled)?)?;
-            print!("{}", shrinking::measure(&subjects, sample.into(), fresh)?);
-            Ok(())
+            print(shrinking::measure(&subjects, sample.into(), fresh))
         }
     }
+}
+
+fn pairs(names: &[String]) -> Result<Vec<Subject>> {
+    chosen(names, Subject::load_all(Contest::Pairs)?)
+}
+
+fn print(tables: Result<String>) -> Result<()> {
+    tables.map(|tables| print!("{tables}"))
 }
 
 fn build(selection: &Selection) -> Result<()> {
@@ -88,6 +109,5 @@ fn group(options: &GroupingOptions) -> Result<()> {
         seconds: options.seconds.unwrap_or(seconds),
         fresh: options.fresh,
     };
-    print!("{}", if options.bugs { grouping.of_bugs()? } else { grouping.of_labelled()? });
-    Ok(())
+    print(if options.bugs { grouping.of_bugs() } else { grouping.of_labelled() })
 }

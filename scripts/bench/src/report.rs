@@ -34,7 +34,7 @@ impl<'a> Report<'a> {
         };
         let Terms { peers, dissent } = self.terms;
         let mut notes = vec![format!(
-            "Medians (min-max) over {} seeds of runs limited to {} s. A ratio is of medians, \
+            "Medians (min-max) over seeds 1 to {} of runs limited to {} s. A ratio is of medians, \
              against the better cargo-fuzz mode (-vp is -use_value_profile=1) on that subject and \
              figure, and above 1 it favours dissent. The range of a ratio or a mean is that of \
              the same figure for each seed alone.",

@@ -9,8 +9,8 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use toml::toml;
 
-pub use self::report::Finding;
-use self::report::{OracleReport, parse, read_report};
+pub use self::report::{Finding, inputs_left, read_report};
+use self::report::{OracleReport, parse};
 use super::{Engine, Trial};
 use crate::checkout;
 use crate::contest::Contest;
@@ -120,6 +120,10 @@ impl Dissent {
         self.workspace(subject).join(".dissent").join(subject.id()).join(subject.id())
     }
 
+    pub fn oracle_file(&self, subject: &Subject) -> PathBuf {
+        self.workspace(subject).join(oracle_path(subject))
+    }
+
     /// Where the generated oracle's seeds go.
     pub fn seed_folder(&self, subject: &Subject) -> PathBuf {
         self.workspace(subject).join("corpus").join(subject.id())
@@ -129,13 +133,23 @@ impl Dissent {
         if self.farm { checkout::generated("dissent/farm") } else { BUILDER.package(subject) }
     }
 
+    /// `cargo dissent`, in the subject's workspace.
+    pub fn tool(&self, subject: &Subject) -> Command {
+        let mut command = BUILDER.command(checkout::root().join("target/release/cargo-dissent"));
+        command.arg("dissent").current_dir(self.workspace(subject));
+        command
+    }
+
     /// `cargo dissent ACTION ORACLE`.
-    fn command(&self, subject: &Subject, action: &[&str]) -> Command {
-        let program = checkout::root().join("target/release/cargo-dissent");
-        let oracle = if self.farm { FARM_ORACLE.into() } else { subject.id() };
-        let mut command = BUILDER.command(program);
-        command.arg("dissent").args(action).arg(oracle);
-        command.current_dir(self.workspace(subject));
+    pub fn command(&self, subject: &Subject, action: &[&str]) -> Command {
+        let mut command = self.tool(subject);
+        command.args(action).arg(if self.farm { FARM_ORACLE.into() } else { subject.id() });
+        command
+    }
+
+    pub fn cargo_test(&self, subject: &Subject) -> Command {
+        let mut command = BUILDER.command("cargo");
+        command.arg("test").current_dir(self.workspace(subject));
         command
     }
 
@@ -179,7 +193,7 @@ fn package(subject: &Subject) -> Package<'_> {
     if matches!(subject.contest, Contest::Noisy | Contest::Labelled) {
         oracle += "\n    .any_error_agrees()";
     }
-    let path = format!("oracles/{}.rs", subject.id());
+    let path = oracle_path(subject);
     let harness = Harness {
         source: format!("dissent::main!({oracle});\n"),
         manifest: toml! {
@@ -195,6 +209,10 @@ fn package(subject: &Subject) -> Package<'_> {
     Package::new(BUILDER, subject, harness)
 }
 
+fn oracle_path(subject: &Subject) -> String {
+    format!("oracles/{}.rs", subject.id())
+}
+
 /// Whether a file is under `crates/*/tests`, where no edit can change the tool.
 fn is_test(file: &Path) -> bool {
     let within = file.strip_prefix(checkout::root().join("crates"));
@@ -202,7 +220,7 @@ fn is_test(file: &Path) -> bool {
 }
 
 /// Exit code 1 only says that there are findings.
-fn ensure_sound(run: &Finished) -> Result<()> {
+pub fn ensure_sound(run: &Finished) -> Result<()> {
     ensure!(matches!(run.status.code(), Some(0 | 1)), "dissent ended with {}", run.ending());
     Ok(())
 }

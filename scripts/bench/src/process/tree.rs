@@ -6,12 +6,17 @@ use procfs::process::{Stat, all_processes};
 pub struct Usage {
     /// With that of the descendants that have ended. It moves in clock ticks, usually of 10 ms.
     pub cpu_seconds: f64,
+    /// A page that two processes share counts twice.
+    pub resident_bytes: u64,
 }
 
 pub fn usage() -> Result<Usage> {
     let tree = descendants()?;
     let ticks = tree.iter().map(|it| (it.utime + it.stime) as f64 + (it.cutime + it.cstime) as f64);
-    Ok(Usage { cpu_seconds: ticks.sum::<f64>() / procfs::ticks_per_second() as f64 })
+    Ok(Usage {
+        cpu_seconds: ticks.sum::<f64>() / procfs::ticks_per_second() as f64,
+        resident_bytes: tree.iter().map(|it| it.rss).sum::<u64>() * procfs::page_size(),
+    })
 }
 
 fn descendants() -> Result<Vec<Stat>> {

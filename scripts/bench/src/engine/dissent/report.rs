@@ -58,6 +58,13 @@ pub fn read_report(json: &str, timing: Sample) -> Result<Sample> {
     })
 }
 
+/// The size of the corpus after a `corpus` command.
+pub fn inputs_left(json: &str) -> Result<usize> {
+    let report: serde_json::Value = serde_json::from_str(json)?;
+    let inputs = report["oracles"][0]["inputs"].as_u64();
+    Ok(inputs.context("dissent's report has no count of inputs")?.try_into()?)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
