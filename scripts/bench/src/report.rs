@@ -93,6 +93,7 @@ impl<'a> Report<'a> {
         end_table.column("edges in the binary", |standing| {
             Some(standing.samples.values().next()?[0].curve.as_ref()?.total_edges.to_string())
         });
+        end_table.notes.push(format!("What a run stores after {} CPU s is left out.", self.cap()));
 
         let mut tables = vec![self.rate(), end_table, self.catching_up(&at_end)];
         if self.terms.dissent.seconds >= EARLY_SECONDS {
