@@ -4,6 +4,36 @@
 /// Keeps a pattern such as `a{999}{999}` from taking seconds to compile.
 const SIZE_LIMIT: usize = 1 << 18;
 
+/// The syntax that both crates claim, over few letters, so that patterns often match.
+const GRAMMAR: &[(&str, &[&str])] = &[
+    ("input", &["<choice>\n<haystack>"]),
+    ("choice", &["<sequence>", "<sequence>", "<sequence>|<choice>", "<sequence>|", "|<sequence>"]),
+    ("sequence", &["<item>", "<item><sequence>"]),
+    ("item", &["<atom>", "<atom>", "<atom><repeat>", "<atom><repeat>?", "<look>", "(?<flags>)"]),
+    ("atom", &["<letter>", "<letter><letter>", ".", "<class>", "<escape>", "<group>", "<group>"]),
+    (
+        "group",
+        &["(<choice>)", "(?:<choice>)", "(?<flags>:<choice>)", "(?P<<<letter>><choice>)", "()"],
+    ),
+    ("repeat", &["*", "+", "?", "{<count>}", "{<count>,}", "{<count>,<count>}"]),
+    ("count", &["0", "1", "2", "3"]),
+    ("flags", &["<flag>", "-<flag>", "<flag><flag>"]),
+    ("flag", &["i", "m", "s", "x", "U", "R"]),
+    ("look", &["^", "$", r"\A", r"\z", r"\b", r"\B", r"\<<", r"\>", r"\b{<edge>}"]),
+    ("edge", &["start", "end", "start-half", "end-half"]),
+    ("class", &["[<members>]", "[^<members>]"]),
+    ("members", &["<member>", "<member><members>"]),
+    ("member", &["<letter>", "a-<letter>", "0-z", "<escape>", "[:<name>:]", "[:^<name>:]", "-"]),
+    ("name", &["alpha", "digit", "lower", "upper", "space", "blank", "punct", "word", "cntrl"]),
+    (
+        "escape",
+        &[r"\d", r"\D", r"\s", r"\S", r"\w", r"\W", r"\n", r"\r", r"\x41", r"\x{62}", r"\."],
+    ),
+    ("letter", &["a", "a", "b", "b", "c"]),
+    ("haystack", &["", "<byte>", "<byte><haystack>", "<byte><byte><byte><haystack>"]),
+    ("byte", &["a", "a", "a", "b", "b", "c", "A", "0", " ", ".", "\n", "\r"]),
+];
+
 #[derive(Debug, PartialEq)]
 struct Match {
     start: usize,
@@ -31,6 +61,7 @@ dissent::main!(
         .reference("regex", first_match!(regex))
         .side("regex-lite", first_match!(regex_lite))
         .any_error_agrees()
+        .grammar(GRAMMAR)
         .known_error(
             "unsupported",
             "regex-lite names the syntax that it leaves out",

@@ -42,6 +42,41 @@ pub trait Input: 'static {
     fn release(&mut self) {}
 }
 
+/// A kind of input whose bytes are the input itself: [`Bytes`] or [`Text`].
+pub trait Raw: Input<Owned: From<String>> {
+    #[doc(hidden)]
+    fn into_bytes(input: Self::Owned) -> Vec<u8>;
+    /// Lets `edit` change these bytes, if they are an input.
+    #[doc(hidden)]
+    fn edit(bytes: &mut Vec<u8>, edit: &mut dyn FnMut(&mut Self::Owned));
+}
+
+impl Raw for Bytes {
+    fn into_bytes(input: Vec<u8>) -> Vec<u8> {
+        input
+    }
+
+    fn edit(bytes: &mut Vec<u8>, edit: &mut dyn FnMut(&mut Vec<u8>)) {
+        edit(bytes);
+    }
+}
+
+impl Raw for Text {
+    fn into_bytes(input: String) -> Vec<u8> {
+        input.into_bytes()
+    }
+
+    fn edit(bytes: &mut Vec<u8>, edit: &mut dyn FnMut(&mut String)) {
+        *bytes = match String::from_utf8(std::mem::take(bytes)) {
+            Ok(mut text) => {
+                edit(&mut text);
+                text.into_bytes()
+            }
+            Err(error) => error.into_bytes(),
+        };
+    }
+}
+
 /// Sides get `&[u8]`.
 pub struct Bytes(pub(crate) Option<Vec<u8>>);
 

@@ -32,7 +32,10 @@
 //! assert_eq!(judge.judge(b" 7").blamed(), ["trimming"]);
 //! ```
 
+mod dictionary;
 mod engine;
+mod fixed_up;
+mod grammar;
 mod input;
 mod judge;
 mod judgement;
@@ -59,7 +62,7 @@ mod layout;
 mod replay;
 
 pub use arbitrary;
-pub use input::{Bytes, Input, Text, Typed};
+pub use input::{Bytes, Input, Raw, Text, Typed};
 pub use judge::Judge;
 pub use judgement::{Judgement, Kind, Report, Verdict};
 pub use oracle::{Answers, Oracle};

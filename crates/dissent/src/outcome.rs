@@ -55,4 +55,10 @@ impl Outcome {
             Self::Memory { .. } => Some(Kind::Memory),
         }
     }
+
+    /// Whether another process ended the worker, which says nothing about the input.
+    #[doc(hidden)]
+    pub fn is_outside_kill(&self) -> bool {
+        matches!(self, Self::Crash { cause, .. } if cause == "killed")
+    }
 }

@@ -3,12 +3,13 @@
 //! Rust's strings have no terminator, so the binary alone does not say where one ends. The source
 //! does, and the binary says which literals were really linked, leaving out those of tests.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use cargo_metadata::Artifact;
+use dissent::internal::protocol::{Blob, Literals};
 use litrs::Literal;
 use object::{Object, ObjectSection};
 use proc_macro2::{TokenStream, TokenTree};
@@ -18,7 +19,7 @@ const OWN_CRATES: [&str; 8] =
     ["dissent", "arbitrary", "libc", "memmap2", "postcard", "serde", "serde_bytes", "serde_core"];
 
 /// The literals of a built oracle, remembered beside its binary.
-pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Vec<Vec<u8>>> {
+pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Literals> {
     let cache = program.with_extension("literals");
     let built = fs_err::metadata(program)?.modified()?;
     let cached = std::fs::read(&cache).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
@@ -26,26 +27,45 @@ pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Vec<V
     {
         return Ok(literals);
     }
-    let mut found = Vec::new();
-    // Build scripts and macros are compiled into another folder.
-    let linked = artifacts.iter().filter(|it| !OWN_CRATES.contains(&it.target.name.as_str()));
-    let outputs = linked.flat_map(|artifact| &artifact.filenames).map(AsRef::<Path>::as_ref);
-    let lists = outputs.filter(|output| output.parent() == program.parent()).map(source_list);
-    for source in BTreeSet::from_iter(lists).iter().flat_map(|list| sources(list)) {
-        let text = std::fs::read_to_string(root.join(source)).unwrap_or_default();
-        collect(text.parse().unwrap_or_default(), &mut found);
+    // Each crate's literals, with one list for each of its releases.
+    let mut crates = BTreeMap::<&str, Vec<Vec<Vec<u8>>>>::new();
+    for artifact in artifacts.iter().filter(|it| !OWN_CRATES.contains(&it.target.name.as_str())) {
+        // Build scripts and macros are compiled into another folder.
+        let mut outputs = artifact.filenames.iter().map(AsRef::<Path>::as_ref);
+        let Some(output) = outputs.find(|output| output.parent() == program.parent()) else {
+            continue;
+        };
+        let mut found = Vec::new();
+        for source in sources(&source_list(output)) {
+            let text = std::fs::read_to_string(root.join(source)).unwrap_or_default();
+            collect(text.parse().unwrap_or_default(), &mut found);
+        }
+        crates.entry(&artifact.target.name).or_default().push(found);
     }
-    // In the order of the source, where the words of one table are neighbours.
-    let mut seen = BTreeSet::new();
-    found.retain(|literal| seen.insert(literal.clone()));
+    // Cargo lists them as they finish, and a seed must repeat a run.
+    crates.values_mut().for_each(|releases| releases.sort());
+    let mut seen = HashSet::new();
+    let found: Vec<&Vec<u8>> =
+        crates.values().flatten().flatten().filter(|it| seen.insert(*it)).collect();
     let binary = fs_err::read(program)?;
     let constants = object::File::parse(&*binary)?.section_by_name(".rodata").map(|it| it.data());
     let search = AhoCorasick::new(&found)?;
     let hits = search.find_overlapping_iter(constants.transpose()?.unwrap_or_default());
     let linked: BTreeSet<usize> = hits.map(|hit| hit.pattern().as_usize()).collect();
-    let literals: Vec<Vec<u8>> = linked.into_iter().map(|index| found[index].clone()).collect();
+    let all: Vec<Blob> = linked.into_iter().map(|index| found[index].clone().into()).collect();
+    let changed: HashSet<&Vec<u8>> =
+        crates.values().flat_map(|releases| changes(releases)).collect();
+    let changed =
+        all.iter().filter(|literal| changed.contains::<Vec<u8>>(literal)).cloned().collect();
+    let literals = Literals { all, changed };
     crate::store::write_atomically(&cache, &postcard::to_stdvec(&(built, &literals))?)?;
     Ok(literals)
+}
+
+/// The literals that some of a crate's releases lack.
+fn changes(releases: &[Vec<Vec<u8>>]) -> impl Iterator<Item = &Vec<u8>> {
+    let sets: Vec<HashSet<&Vec<u8>>> = releases.iter().map(HashSet::from_iter).collect();
+    releases.iter().flatten().filter(move |literal| sets.iter().any(|set| !set.contains(literal)))
 }
 
 /// The file in which rustc lists what it read to make `output`.

@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Message};
+use dissent::internal::protocol::Literals;
 use dissent::internal::{Launch, Limits, Locate, Output, Session};
 
 use crate::exit::broken;
@@ -129,7 +130,7 @@ impl Built {
     }
 
     /// The short string literals of the code under test.
-    pub fn literals(&self) -> Result<Vec<Vec<u8>>> {
+    pub fn literals(&self) -> Result<Literals> {
         literals::load(&self.program, &self.artifacts, &self.workspace_root)
     }
 }

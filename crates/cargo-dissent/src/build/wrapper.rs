@@ -19,6 +19,10 @@ const INSTRUMENTED: &[&str] = &[
     "-Cllvm-args=-sanitizer-coverage-gated-trace-callbacks",
     // Or else a short constant `memcmp` becomes loads, and its string is never seen.
     "-Cllvm-args=-max-loads-per-memcmp=0",
+    // Or else short branches become arithmetic, and coverage cannot see which way they went.
+    "-Cllvm-args=-simplifycfg-branch-fold-threshold=0",
+    "-Cllvm-args=-phi-node-folding-threshold=0",
+    "-Cllvm-args=-two-entry-phi-node-folding-threshold=0",
     "-Cpanic=unwind",
 ];
 const ENGINE: &[&str] =

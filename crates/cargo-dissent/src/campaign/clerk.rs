@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use dissent::internal::protocol::Hits;
 use dissent::internal::{GoOn, signature};
-use dissent::{Judgement, Kind, Outcome};
+use dissent::{Judgement, Kind};
 
 use super::Shared;
 use super::suspects::Suspects;
 use crate::interrupt;
 use crate::report::{Record, RuleHits};
-use crate::store::{Counts, Example, Status};
+use crate::store::{Counts, Example, Row, Status};
 use crate::triage::{Effort, Index, Triage};
 
 /// How many seconds of hit counts a kill can cost.
@@ -28,6 +28,9 @@ const OVERTIME: Duration = Duration::from_secs(1);
 
 /// The suspects under each closed signature that are left for the next run.
 const MAX_LEFT: usize = 100;
+
+/// Where no mismatch had to be grouped, this many inputs are enough to tell which lines are usual.
+const LESSONS_FOR_LINES: usize = 256;
 
 pub enum Notice {
     /// A failing input, which is pending in the store, and what the job saw of it.
@@ -92,7 +95,11 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
         }
         served => served?,
     }
-    let mut record = Record::new(campaign.oracle, Counts::default(), clerk.triage.ledger.to_vec());
+    let mut record = Record::new(
+        campaign.oracle,
+        Counts::default(),
+        clerk.triage.ledger.iter().map(Row::from).collect(),
+    );
     let compared = shared.sides.load(Relaxed);
     let sides = clerk.triage.session.description.sides.iter().enumerate();
     let absent = sides.filter(|(index, _)| compared >> index & 1 == 0 && compared != 0);
@@ -182,11 +189,17 @@ impl Clerk<'_> {
     }
 
     fn learn(&mut self) -> Result<()> {
+        self.learn_up_to(usize::MAX)
+    }
+
+    /// Learns from the new inputs of the corpus, or from an even sample of them.
+    fn learn_up_to(&mut self, most: usize) -> Result<()> {
         if self.learned.is_none() {
             self.triage.learn(&self.shared.campaign.seeds.own)?;
         }
         let inputs = self.shared.pool().lessons(&mut self.learned);
-        self.triage.learn(&inputs)
+        let step = inputs.len().div_ceil(most).max(1);
+        self.triage.learn(&Vec::from_iter(inputs.into_iter().step_by(step)))
     }
 
     fn note_hit(&self, index: Index) {
@@ -348,7 +361,8 @@ impl Clerk<'_> {
             .iter()
             .any(|it| it.kind == Kind::Mismatch && it.insight.lines.is_none())
         {
-            self.learn()?;
+            let most = if self.learned.is_none() { LESSONS_FOR_LINES } else { usize::MAX };
+            self.learn_up_to(most)?;
         }
         self.triage.finish(&in_overtime)
     }
@@ -356,14 +370,12 @@ impl Clerk<'_> {
 
 /// Why a failure that does not reproduce may be nothing to do with its input.
 fn excuse(seen: &Judgement) -> Option<&'static str> {
-    let killed =
-        |outcome: &Outcome| matches!(outcome, Outcome::Crash { cause, .. } if cause == "killed");
     match seen.kind()? {
         Kind::Timeout => Some("an input timed out, but not when run alone: is the machine busy?"),
         Kind::Memory => {
             Some("a worker ran out of memory, but not on its input alone: does a side leak?")
         }
-        _ if seen.reports.iter().any(|report| killed(&report.outcome)) => {
+        _ if seen.reports.iter().any(|report| report.outcome.is_outside_kill()) => {
             Some("a worker was killed from outside, and restarted")
         }
         _ => None,

@@ -11,7 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dissent::internal::protocol::{Blob, Plan};
+use dissent::internal::protocol::{Blob, Literals, Plan};
 use dissent::internal::{Case, Expectation};
 use pool::Pool;
 
@@ -25,8 +25,10 @@ use crate::store::{Counts, Finding, Store};
 use crate::workspace::Oracle;
 
 const DEFAULT_MAX_LEN: usize = 4096;
-/// How much of the corpus a kill can cost.
+/// The most of the corpus that a kill can cost. It grows fastest at the start, so there the most
+/// is a quarter of the time so far.
 const CHECKPOINT: Duration = Duration::from_secs(2);
+const FIRST_CHECKPOINT: Duration = Duration::from_millis(50);
 
 /// All that a run reads from disk, so that a bad file stops it before anything is built.
 pub struct Campaign<'a> {
@@ -76,7 +78,7 @@ impl Campaign<'_> {
     pub fn run(
         &self,
         built: &Built,
-        literals: Vec<Vec<u8>>,
+        literals: Literals,
         options: &Run,
         seed: u64,
         budget: Duration,
@@ -129,6 +131,7 @@ impl Campaign<'_> {
             inconclusive: shared.inconclusive.load(Relaxed),
         };
         self.store.set_last_run(counts).map_err(broken)?;
+        self.store.cache_rows();
         record.counts = counts;
         record.fuzzed = Some(Fuzzed {
             seconds: start.elapsed().as_secs_f64(),
@@ -143,7 +146,7 @@ impl Campaign<'_> {
         Ok(record)
     }
 
-    fn plan(&self, literals: Vec<Vec<u8>>, options: &Run) -> Plan {
+    fn plan(&self, literals: Literals, options: &Run) -> Plan {
         // A case that is known to kill the worker would do so at every start.
         let cases = self.cases.iter().filter(|case| match &case.expectation {
             Expectation::Agreement | Expectation::Rule(_) => true,
@@ -156,7 +159,7 @@ impl Campaign<'_> {
             max_len: options.max_len.map_or(longest, |len| len as usize),
             runs: options.runs,
             seeds,
-            tokens: literals.into_iter().map(Blob::from).collect(),
+            literals,
             ..Plan::default()
         }
     }
@@ -173,7 +176,7 @@ fn watch(shared: &Shared, progress: &mut Progress, done: impl Fn() -> bool) -> R
         if now + early >= shared.deadline || interrupt::requested() {
             shared.stop.store(true, Relaxed);
         }
-        if now - checkpoint > CHECKPOINT {
+        if now - checkpoint > ((now - shared.start) / 4).clamp(FIRST_CHECKPOINT, CHECKPOINT) {
             shared.pool().checkpoint(&shared.campaign.store)?;
             checkpoint = now;
         }

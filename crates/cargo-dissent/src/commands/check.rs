@@ -13,7 +13,7 @@ use crate::build::build;
 use crate::exit::broken;
 use crate::report::{Checked, Listing, Record, Reporter, RuleHits};
 use crate::seeds::{self, Seeds};
-use crate::store::{Counts, Store};
+use crate::store::{Counts, Row, Store};
 use crate::triage::{Effort, Triage};
 use crate::workspace::Workspace;
 
@@ -96,10 +96,11 @@ pub fn check(
     let met = triage.ledger.iter().filter(|it| {
         checked.files.contains_key(&it.id) || it.is_open() && !earlier.contains(&it.id)
     });
-    let mut record = Record::new(oracle, counts, met.cloned().collect());
+    let mut record = Record::new(oracle, counts, met.map(Row::from).collect());
     (record.checked, record.rules) = (Some(checked), RuleHits::list(&rules, &rule_hits));
     record.notes = triage.notes.into_iter().collect();
     reporter.record(&record, Listing::Brief);
+    store.cache_rows();
     Ok(())
 }
 

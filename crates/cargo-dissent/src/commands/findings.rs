@@ -14,8 +14,7 @@ pub fn findings(
 ) -> Result<()> {
     for oracle in workspace.select(names)? {
         let store = Store::of(workspace, oracle);
-        let mut record =
-            Record::new(oracle, store.last_run()?.unwrap_or_default(), store.findings()?);
+        let mut record = Record::new(oracle, store.last_run()?.unwrap_or_default(), store.rows()?);
         record.untriaged = store.pending()?.len();
         reporter.record(&record, if all { Listing::All } else { Listing::Open });
     }

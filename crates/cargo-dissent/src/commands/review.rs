@@ -10,9 +10,9 @@ use super::keep::{Request, suggested_name};
 use crate::build::build;
 use crate::cli::Review;
 use crate::exit::Exit;
-use crate::report::{BOLD, Record, Reporter, detail, finding_json};
+use crate::report::{BOLD, Reporter, detail, finding_json};
 use crate::seeds;
-use crate::store::{Counts, Finding, Store};
+use crate::store::{Finding, Row, Store};
 use crate::workspace::{Oracle, Workspace};
 
 enum Choice {
@@ -45,8 +45,10 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
     let mut quit = false;
     for oracle in oracles {
         let (store, cases) = (Store::of(workspace, oracle), seeds::cases(&oracle.layout)?);
-        let mut findings = Record::new(oracle, Counts::default(), store.findings()?).findings;
-        findings.retain(Finding::is_open);
+        let mut findings = Row::rank(store.rows()?);
+        findings.retain(Row::is_open);
+        let mut findings =
+            findings.iter().map(|row| store.finding(&row.id)).collect::<Result<Vec<_>>>()?;
         let total = findings.len();
         let (mut session, mut entries) = (None::<Session>, Vec::new());
         for (position, finding) in findings.iter_mut().enumerate() {
@@ -75,7 +77,7 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
                 request.write(session, &store, finding, reporter)?;
                 path = Some(request.path);
             }
-            let mut entry = finding_json(finding);
+            let mut entry = finding_json(&Row::from(&*finding));
             (entry["suggested_name"], entry["path"]) = (json!(name), json!(path));
             entries.push(entry);
         }

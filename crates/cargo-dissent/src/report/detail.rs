@@ -3,7 +3,7 @@
 use dissent::Kind;
 use dissent::internal::{Form, brief, explain, is_printable, preview, printable, summary};
 
-use super::{BOLD, grouped, status};
+use super::{BOLD, grouped};
 use crate::store::{Finding, Status};
 
 const SHOWN_VARIANTS: usize = 8;
@@ -11,7 +11,7 @@ const WIDTH: usize = 200;
 
 pub fn finding(label: &str, finding: &Finding) -> String {
     let (hits, plural) = (grouped(finding.hits), if finding.hits == 1 { "" } else { "s" });
-    let (id, state, kind) = (&finding.id, status(finding), finding.kind);
+    let (id, state, kind) = (&finding.id, finding.status.name(), finding.kind);
     let mut lines =
         vec![format!("{BOLD}{id}{BOLD:#}: {state} {kind} finding of {label}, {hits} hit{plural}")];
     match &finding.status {

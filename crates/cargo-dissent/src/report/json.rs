@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Record, table};
-use crate::store::{Finding, Status};
+use super::Record;
+use crate::store::{Finding, Row, Status};
 
-pub fn finding(finding: &Finding) -> Value {
+pub fn finding(finding: &Row) -> Value {
     let case = match &finding.status {
         Status::Known(case) => Some(case),
         Status::Open | Status::Fixed => None,
@@ -14,18 +14,18 @@ pub fn finding(finding: &Finding) -> Value {
         "id": finding.id,
         "kind": finding.kind,
         "open": finding.is_open(),
-        "status": table::status(finding),
+        "status": finding.status.name(),
         "case": case,
         "hits": finding.hits,
-        "input": hex::encode(&finding.example.input),
+        "input": hex::encode(&finding.input),
         "sides": finding.sides,
-        "variants": Vec::from_iter(finding.variants.iter().map(|it| hex::encode(&it.input))),
-        "summary": table::what_happens(finding),
+        "variants": Vec::from_iter(finding.variants.iter().map(hex::encode)),
+        "summary": finding.summary,
     })
 }
 
 pub fn finding_in_full(it: &Finding) -> Value {
-    let mut entry = finding(it);
+    let mut entry = finding(&it.into());
     entry["original"] = hex::encode(&it.original).into();
     entry["decoded"] = json!(it.example.judgement.decoded);
     entry["outcomes"] = json!(it.example.judgement.reports);
@@ -37,7 +37,7 @@ pub fn finding_in_full(it: &Finding) -> Value {
 }
 
 pub fn record(record: &Record) -> Value {
-    let with_files = |it: &Finding| {
+    let with_files = |it: &Row| {
         let mut entry = finding(it);
         if let Some(checked) = &record.checked {
             let files = checked.files.get(&it.id).into_iter().flatten();

@@ -17,10 +17,10 @@ pub use json::{finding as finding_json, finding_in_full};
 pub use progress::Progress;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-pub use table::{grouped, status};
+pub use table::grouped;
 
 use crate::exit::{Exit, broken};
-use crate::store::{Counts, Finding};
+use crate::store::{Counts, Row};
 use crate::workspace::Oracle;
 
 pub const BOLD: Style = Style::new().bold();
@@ -32,7 +32,7 @@ pub struct Record {
     pub label: String,
     pub counts: Counts,
     /// Open ones first, and among them the most distinct.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Row>,
     /// Failing inputs that are stored but not yet triaged.
     pub untriaged: usize,
     /// Whether any two sides were compared with each other, as far as is known.
@@ -84,28 +84,7 @@ pub struct Checked {
 }
 
 impl Record {
-    pub fn new(oracle: &Oracle, counts: Counts, mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_cached_key(|it| {
-            (std::cmp::Reverse(it.kind), it.example.input.len(), it.id.clone())
-        });
-        // Every signature's first finding comes before any one's second.
-        let mut turns = std::collections::HashMap::<String, usize>::new();
-        let mut ranked: Vec<_> = (findings.into_iter())
-            .map(|it| {
-                (
-                    (
-                        !it.is_open(),
-                        *turns
-                            .entry(it.signature.clone())
-                            .and_modify(|turn| *turn += 1)
-                            .or_default(),
-                    ),
-                    it,
-                )
-            })
-            .collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        let findings = ranked.into_iter().map(|(_, finding)| finding).collect();
+    pub fn new(oracle: &Oracle, counts: Counts, rows: Vec<Row>) -> Self {
         let (name, package) = (oracle.layout.name.clone(), oracle.package.clone());
         let label = oracle.label.clone();
         Self {
@@ -113,7 +92,7 @@ impl Record {
             package,
             label,
             counts,
-            findings,
+            findings: Row::rank(rows),
             untriaged: 0,
             sides_met: true,
             rules: Vec::new(),
@@ -204,7 +183,7 @@ impl Reporter {
             _ if record.fuzzed.is_none() && record.checked.is_none() => return,
             (0, 0) => "no input was run in the time given",
             (0, _) => "every input was inconclusive",
-            _ if record.sides_met || record.findings.iter().any(Finding::is_open) => return,
+            _ if record.sides_met || record.findings.iter().any(Row::is_open) => return,
             _ => "on every input, a side failed in a known way or was excused",
         };
         self.error(&broken(format!("{}: nothing was compared: {why}", record.label)));

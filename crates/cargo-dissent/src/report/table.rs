@@ -1,35 +1,17 @@
 //! Records as text: a line of totals and a table of findings.
 
-use dissent::internal::{Form, preview, printable, spaced_hex, summary};
+use dissent::internal::{Form, printable, spaced_hex};
 
 use super::{BOLD, Listing, Record, shown};
-use crate::store::{Finding, Status};
+use crate::store::{INPUT_WIDTH, Row};
 
 /// The rows of a brief table, and the inconclusive files that are named.
 const BRIEF_ROWS: usize = 20;
 const NAMED_FILES: usize = 50;
-const INPUT_WIDTH: usize = 26;
 
 /// Enough of an id to be unique among many thousands.
-pub fn short_id(finding: &Finding) -> &str {
+pub fn short_id(finding: &Row) -> &str {
     finding.id.get(..8).unwrap_or(&finding.id)
-}
-
-pub fn status(finding: &Finding) -> &'static str {
-    match finding.status {
-        Status::Open => "open",
-        Status::Known(_) => "known",
-        Status::Fixed => "fixed",
-    }
-}
-
-pub fn what_happens(finding: &Finding) -> String {
-    match finding.again {
-        Some(_) => {
-            printable(format_args!("{} varies on the same input", finding.sides.join(", ")), 200)
-        }
-        None => summary(&finding.example.judgement),
-    }
 }
 
 /// A number with its thousands separated.
@@ -54,7 +36,7 @@ pub fn record(record: &Record, listing: Listing) -> String {
         lines.push(format!("  known differences: {}", rules.join("; ")));
     }
     let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
-    let listed: Vec<&Finding> = listed.collect();
+    let listed: Vec<&Row> = listed.collect();
     let most = if listing == Listing::Brief { BRIEF_ROWS } else { usize::MAX };
     if !listed.is_empty() {
         lines.push(String::new());
@@ -67,7 +49,7 @@ pub fn record(record: &Record, listing: Listing) -> String {
 }
 
 fn totals(record: &Record) -> String {
-    let count = |name: &str| record.findings.iter().filter(|it| status(it) == name).count();
+    let count = |name: &str| record.findings.iter().filter(|it| it.status.name() == name).count();
     let mut parts = vec![match count("open") {
         0 => "no open findings".to_owned(),
         1 => "1 open finding".to_owned(),
@@ -95,28 +77,29 @@ fn totals(record: &Record) -> String {
     format!("{} ({judged})", parts.join(", "))
 }
 
-fn table(record: &Record, findings: &[&Finding], listing: Listing) -> Vec<String> {
-    let files =
-        |finding: &Finding| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
+fn table(record: &Record, findings: &[&Row], listing: Listing) -> Vec<String> {
+    let files = |finding: &Row| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
     // Among binary inputs, one that happens to be letters is hex too.
-    let is_text = |it: &&Finding| {
-        it.example.input.iter().all(|b| b.is_ascii_graphic() || b.is_ascii_whitespace())
-    };
+    let is_text =
+        |it: &&Row| it.input.iter().all(|b| b.is_ascii_graphic() || b.is_ascii_whitespace());
     let binary = findings.iter().filter(|it| it.form == Form::Bytes && !is_text(it)).count() * 2
         > findings.len();
-    let input = |it: &Finding| match binary {
-        true if !it.example.input.is_empty() => spaced_hex(&it.example.input, INPUT_WIDTH),
-        _ => preview(&it.example.input, it.form, &it.example.judgement, INPUT_WIDTH),
+    let input = |it: &Row| match binary {
+        true if !it.input.is_empty() => spaced_hex(&it.input, INPUT_WIDTH),
+        _ => it.preview.clone(),
     };
-    let row = |finding: &&Finding| {
-        let state =
-            if listing == Listing::All { format!("{} ", status(finding)) } else { String::new() };
+    let row = |finding: &&Row| {
+        let state = if listing == Listing::All {
+            format!("{} ", finding.status.name())
+        } else {
+            String::new()
+        };
         [
             short_id(finding).to_owned(),
             format!("{state}{}", finding.kind),
             grouped(files(finding).map_or(finding.hits, |files| files.len() as u64)),
             input(finding),
-            what_happens(finding),
+            finding.summary.clone(),
         ]
     };
     let count = if record.checked.is_some() { "files" } else { "hits" };

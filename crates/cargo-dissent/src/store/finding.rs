@@ -76,6 +76,16 @@ pub enum Status {
     Fixed,
 }
 
+impl Status {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Known(_) => "known",
+            Self::Fixed => "fixed",
+        }
+    }
+}
+
 impl Example {
     pub fn signature(&self) -> String {
         signature(&self.judgement, &self.input)
@@ -150,7 +160,7 @@ impl Finding {
 }
 
 impl Store {
-    fn finding_files(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn finding_files(&self) -> Result<Vec<PathBuf>> {
         let mut files = files_if_any(&self.dir.join("findings"))?;
         files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
         Ok(files)
@@ -160,10 +170,18 @@ impl Store {
         self.finding_files()?.iter().map(|file| read_json(file)).collect()
     }
 
+    fn finding_path(&self, id: &str) -> PathBuf {
+        self.dir.join("findings").join(id).with_extension("json")
+    }
+
+    pub fn finding(&self, id: &str) -> Result<Finding> {
+        read_json(&self.finding_path(id))
+    }
+
     /// Writes a finding with `new_hits` more hits. What another run has stored meanwhile is kept.
     pub fn save(&self, finding: &mut Finding, new_hits: u64) -> Result<()> {
         let _lock = self.lock()?;
-        let path = self.dir.join("findings").join(&finding.id).with_extension("json");
+        let path = self.finding_path(&finding.id);
         if path.exists() {
             let stored: Finding = read_json(&path)?;
             if stored.revision != finding.revision {

@@ -3,6 +3,7 @@
 
 mod finding;
 mod pack;
+mod row;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail};
 use dissent::internal::{files_if_any, read_input};
 pub use finding::{Example, Finding, Insight, Status};
 pub use pack::Snapshot;
+pub use row::{INPUT_WIDTH, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -11,6 +11,7 @@ mod faults;
 mod formats;
 mod grouping;
 mod honesty;
+mod inputs;
 mod known;
 mod new;
 mod project;

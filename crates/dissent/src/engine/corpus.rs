@@ -1,23 +1,25 @@
 //! The inputs that a worker mutates, and which of them gets the next turn.
 
+use super::mutate::is_textual;
 use super::rng::Rng;
+use crate::input::Form;
 use crate::judgement::Verdict;
 
-/// Mutations in the turn of an entry of ordinary cost. Cheaper entries get more and dearer ones
-/// fewer, so that a turn is always about the same time.
-const TURN: f64 = 64.0;
+/// A turn lasts about this many nanoseconds, so cheap entries get more runs than dear ones.
+/// Starting one takes 2,000, and longer ones are slow to follow up what is new.
+const TURN_TIME: f64 = 80_000.0;
+/// With slow sides, it lasts as long as this many runs of ordinary cost.
+const SHORTEST_TURN: f64 = 8.0;
 const LONGEST_TURN: f64 = 512.0;
-/// With slow sides a turn has fewer runs, down to 8, to keep it near this many nanoseconds.
-const TURN_TIME: f64 = 200_000.0;
 /// What a new count on an old edge is worth beside a new edge. It is seldom a new behaviour.
 const COUNT_WORTH: f64 = 1.0 / 32.0;
 
+#[derive(Clone, Default)]
 pub(super) struct Entry {
     pub input: Vec<u8>,
-    /// The features that it was the first to have.
+    /// What it is kept for: edges that no shorter entry is known to reach, or else counts.
     pub features: Vec<u32>,
-    /// How many of those, from the start, were of new edges.
-    pub edges: usize,
+    pub has_edges: bool,
     pub variety: u64,
     pub verdict: Verdict,
     /// Whether it is UTF-8 and mostly printable.
@@ -27,12 +29,41 @@ pub(super) struct Entry {
     /// How many of its mutants have lately been disagreements that were known already, 0 to 1.
     pub stale: f64,
     pub turns: u32,
+
+    /// Of a typed input, the offsets at which its lists' items begin and end, once they are known.
+    pub cuts: Vec<u32>,
+    /// Of a parting, how its sides' paths differ.
+    pub gap: i64,
+    /// A factor of its weight.
+    pub favour: f64,
+}
+
+impl Entry {
+    /// Returns the input that it had.
+    pub fn set_input(&mut self, input: &[u8]) -> Vec<u8> {
+        (self.textual, self.cuts) = (is_textual(input), Vec::new());
+        std::mem::replace(&mut self.input, input.to_vec())
+    }
+
+    pub fn is_text(&self, form: Form) -> bool {
+        form == Form::Text || form == Form::Bytes && self.textual
+    }
+
+    /// Takes in what a turn showed of its mutants.
+    pub fn learn(&mut self, cost: f64, stale: f64) {
+        if cost > 0.0 {
+            self.cost = (self.cost + cost) / 2.0;
+        }
+        self.stale = (self.stale + stale) / 2.0;
+    }
 }
 
 pub(super) struct Corpus {
     pub entries: Vec<Entry>,
     /// How often each feature came up in a sample of one input a turn.
     pub frequency: Vec<u32>,
+    /// Whether the second policy of [`weights`](Self::weights) gets turns.
+    pub favours_short: bool,
     /// Running totals of the entries' weights under each policy, as of the last weighing.
     totals: Vec<[f64; 2]>,
     turns_to_weighing: usize,
@@ -44,6 +75,7 @@ impl Corpus {
         Self {
             entries: Vec::new(),
             frequency: vec![0; counters * 8],
+            favours_short: true,
             totals: Vec::new(),
             turns_to_weighing: 0,
             ordinary_cost: 1.0,
@@ -61,28 +93,29 @@ impl Corpus {
     /// high while the entry's features are rare among all inputs. The second goes for bugs in
     /// known code, most of which a short input shows. Both fall with each turn.
     fn weights(&self, entry: &Entry) -> [f64; 2] {
-        let rarity = |at: usize, feature: u32| {
-            let seen = self.frequency[feature as usize].saturating_add(entry.turns);
-            (if at < entry.edges { 1.0 } else { COUNT_WORTH }) / (f64::from(seen) + 2.0)
+        let seen = |&feature: &u32| match entry.has_edges {
+            true => {
+                self.frequency[feature as usize & !7..][..8].iter().map(|&it| u64::from(it)).sum()
+            }
+            false => u64::from(self.frequency[feature as usize]),
         };
-        let features = entry.features.iter().enumerate().map(|(at, &feature)| rarity(at, feature));
-        let floor = COUNT_WORTH / (f64::from(entry.turns) + 2.0);
-        let rarest = features.fold(floor, f64::max);
-        let breadth = (entry.edges.max(1) as f64).sqrt().sqrt();
+        let rarest = entry.features.iter().take(64).map(seen).min().unwrap_or(0) as f64;
+        let (worth, breadth) = match entry.has_edges {
+            true => (1.0, (entry.features.len().max(1) as f64).sqrt().sqrt()),
+            false => (COUNT_WORTH, 1.0),
+        };
+        let turns = f64::from(entry.turns) + 2.0;
+        let rarity = (worth / (rarest + turns)).max(COUNT_WORTH / turns);
         // A turn cannot be shorter than one run.
         let overrun = (entry.cost / self.turn()).max(1.0);
         let len = entry.input.len() as f64;
-        let worth = if entry.edges > 0 { 1.0 } else { COUNT_WORTH };
-        let weights = [
-            rarest * breadth / (len + 16.0),
-            worth * (len + 6.0).powi(-4) / (f64::from(entry.turns) + 2.0),
-        ];
-        weights.map(|weight| weight * (1.0 - 0.9 * entry.stale) / overrun)
+        let weights = [rarity * breadth / (len + 16.0), worth * (len + 6.0).powi(-4) / turns];
+        weights.map(|weight| weight * entry.favour * (1.0 - 0.9 * entry.stale) / overrun)
     }
 
     /// The length of a turn.
     fn turn(&self) -> f64 {
-        (self.ordinary_cost * TURN).min(TURN_TIME).max(self.ordinary_cost * 8.0)
+        TURN_TIME.max(self.ordinary_cost * SHORTEST_TURN)
     }
 
     fn weigh(&mut self) {
@@ -99,18 +132,21 @@ impl Corpus {
         self.turns_to_weighing = 4 + self.entries.len() / 32;
     }
 
+    /// An entry by weight. The corpus must not be empty.
+    pub fn pick(&self, rng: &mut Rng) -> usize {
+        let (policy, last) =
+            (usize::from(self.favours_short && rng.one_in(4)), self.totals.len() - 1);
+        let point = rng.fraction() * self.totals[last][policy];
+        self.totals.partition_point(|totals| totals[policy] <= point).min(last)
+    }
+
     /// The entry whose turn it is, and how many mutations it gets. The corpus must not be empty.
     pub fn next_turn(&mut self, rng: &mut Rng) -> (usize, usize) {
         if self.turns_to_weighing == 0 {
             self.weigh();
         }
         self.turns_to_weighing -= 1;
-        let policy = usize::from(rng.below(8) < 3);
-        let point = rng.fraction() * self.totals[self.totals.len() - 1][policy];
-        let at = self
-            .totals
-            .partition_point(|totals| totals[policy] <= point)
-            .min(self.totals.len() - 1);
+        let at = self.pick(rng);
         let entry = &mut self.entries[at];
         entry.turns = entry.turns.saturating_add(1);
         let entry_cost = entry.cost;

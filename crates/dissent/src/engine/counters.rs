@@ -69,6 +69,44 @@ pub(crate) fn for_each(mut visit: impl FnMut(usize, u8)) {
     });
 }
 
+/// Counts that were moved aside, in blocks with their offsets.
+#[derive(Default)]
+pub(super) struct Held(Vec<(usize, [u8; 64])>);
+
+impl Held {
+    pub fn forget(&mut self) {
+        self.0.clear();
+    }
+
+    /// Moves the counts here, and returns how many edges had one.
+    pub fn take(&mut self) -> u64 {
+        let before = self.0.len();
+        with(|counters| {
+            let (blocks, tail) = counters.as_chunks_mut::<64>();
+            let mut last = [0; 64];
+            last[..tail.len()].swap_with_slice(tail);
+            for (index, block) in blocks.iter_mut().chain([&mut last]).enumerate() {
+                if block.iter().fold(0, |any, count| any | count) != 0 {
+                    self.0.push((index * 64, std::mem::replace(block, [0; 64])));
+                }
+            }
+        });
+        let edges = |block: &[u8; 64]| block.iter().map(|&count| u8::from(count != 0)).sum::<u8>();
+        self.0[before..].iter().map(|(_, block)| u64::from(edges(block))).sum()
+    }
+
+    /// Adds the counts to the counters, and goes on holding them.
+    pub fn put_back(&self) {
+        with(|counters| {
+            for (start, block) in &self.0 {
+                for (counter, count) in counters[*start..].iter_mut().zip(block) {
+                    *counter = counter.wrapping_add(*count);
+                }
+            }
+        });
+    }
+}
+
 /// Lends the counters, which are empty in a plain build. `code` must not run instrumented code.
 #[inline]
 pub(super) fn with<R>(code: impl FnOnce(&mut [u8]) -> R) -> R {

@@ -16,12 +16,16 @@ pub(crate) struct Coverage {
     by_agreeing: Vec<u8>,
     /// The same for disagreements. One that reaches a new edge here may have a new cause.
     by_disagreeing: Vec<u8>,
+    /// Every class of each edge that has been reached.
+    reached: Vec<u8>,
     varieties: Vec<bool>,
     /// The features that the last input added, those of new edges first.
     pub(super) fresh: Vec<u32>,
     /// How many of `fresh` are of new edges.
     pub(super) fresh_edges: usize,
     pub(super) edges: u64,
+    /// How many inputs have reached a new edge.
+    pub(super) finds: u64,
 }
 
 pub(crate) struct Collected {
@@ -30,7 +34,15 @@ pub(crate) struct Collected {
     /// Whether it is the first disagreement to reach some edge.
     pub suspect: bool,
     /// The sum of its counts, a repeatable stand-in for its running time.
-    pub work: u64,
+    pub(super) work: u64,
+}
+
+impl Collected {
+    /// In rough nanoseconds: an edge takes about four, and a byte of input or of map far less.
+    #[inline]
+    pub(super) fn cost(&self, input_len: usize) -> f64 {
+        (200 + self.work as usize * 4 + input_len + counters::len() / 48) as f64
+    }
 }
 
 impl Coverage {
@@ -41,15 +53,13 @@ impl Coverage {
             by_any: vec![0; len],
             by_agreeing: vec![0; len],
             by_disagreeing: vec![0; len],
+            reached: vec![0; len],
             varieties: vec![false; 1 << VARIETY_BITS],
             fresh: Vec::new(),
             fresh_edges: 0,
             edges: 0,
+            finds: 0,
         }
-    }
-
-    pub fn counters(&self) -> usize {
-        self.by_any.len()
     }
 
     /// Reads and clears the counts of the input that just ran.
@@ -63,13 +73,26 @@ impl Coverage {
             Verdict::Inconclusive => &self.by_any,
         };
         let work = counters::with(|counters| (self.pass)(counters, seen, &mut self.fresh));
+
         let suspect = !self.fresh.is_empty() && self.record(verdict);
-        let variety = &mut self.varieties[(variety >> (64 - VARIETY_BITS)) as usize];
+        let variety = &mut self.varieties[variety_index(variety)];
         Collected {
             novel: !std::mem::replace(variety, true) || !self.fresh.is_empty(),
             suspect,
             work,
         }
+    }
+
+    /// Reads and clears the counts of several inputs. It is novel if any reached a new edge.
+    pub(super) fn skim(&mut self) -> Collected {
+        self.fresh.clear();
+        let work = counters::with(|counters| (self.pass)(counters, &self.reached, &mut self.fresh));
+        Collected { novel: !self.fresh.is_empty(), suspect: false, work }
+    }
+
+    #[inline]
+    pub(super) fn knows(&self, variety: u64) -> bool {
+        self.varieties[variety_index(variety)]
     }
 
     /// Marks the fresh features as seen, and returns whether the input is a suspect.
@@ -92,23 +115,16 @@ impl Coverage {
                 self.fresh_edges += 1;
             }
             self.by_any[edge] |= class;
+            self.reached[edge] = u8::MAX;
             self.by_agreeing[edge] |= if agree { class } else { 0 };
         }
+        self.finds += u64::from(self.fresh_edge());
         suspect
     }
 
     /// Whether the last input reached a new edge.
     pub fn fresh_edge(&self) -> bool {
         self.fresh_edges > 0
-    }
-
-    /// Whether the input that just ran, and is not yet collected, has all these features.
-    #[inline]
-    pub(super) fn has_all(&self, features: &[u32]) -> bool {
-        counters::with(|counters| {
-            let mut features = features.iter().map(|&feature| split(feature));
-            features.all(|(edge, class)| counters::class(counters[edge]) == class)
-        })
     }
 
     /// Adds one to `frequency` for each feature of the input that just ran.
@@ -118,6 +134,11 @@ impl Coverage {
             *times = times.saturating_add(1);
         });
     }
+}
+
+#[inline]
+fn variety_index(variety: u64) -> usize {
+    (variety >> (64 - VARIETY_BITS)) as usize
 }
 
 /// A feature's edge, and its class as a bit.

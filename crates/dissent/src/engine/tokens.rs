@@ -1,13 +1,16 @@
 //! The dictionary: short byte strings that the mutators insert whole.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::io::Write;
 use std::ops::Deref;
 
 use super::rng::Rng;
+use crate::process::protocol::{Blob, Literals};
 
 /// Beyond this many, a source of tokens is noise.
 const MAX_LEARNED: usize = 2048;
+const MAX_FLAGS: usize = 32;
 
 /// Up to 64 bytes, held without allocating.
 #[derive(Clone, Copy)]
@@ -24,12 +27,28 @@ impl Token {
         Self { bytes, len: len as u8 }
     }
 
-    pub fn decimal(number: i128) -> Self {
+    /// As much of the text as fits.
+    pub fn format(text: fmt::Arguments) -> Self {
         let mut bytes = [0; 64];
         let mut rest = &mut bytes[..];
-        write!(rest, "{number}").expect("40 digits fit");
+        let _cut = rest.write_fmt(text);
         let len = 64 - rest.len() as u8;
         Self { bytes, len }
+    }
+
+    /// Seven bits to a byte, the lowest first, as in protobuf and WebAssembly.
+    pub fn varint(mut number: u64) -> Self {
+        let mut token = Self::new(&[]);
+        while token.len == 0 || number > 0 {
+            token.bytes[usize::from(token.len)] =
+                number as u8 & 0x7f | u8::from(number > 0x7f) << 7;
+            (token.len, number) = (token.len + 1, number >> 7);
+        }
+        token
+    }
+
+    pub fn character(character: char) -> Self {
+        Self::new(character.encode_utf8(&mut [0; 4]).as_bytes())
     }
 }
 
@@ -45,27 +64,61 @@ impl Deref for Token {
 /// the few tokens that the user gave or that comparisons asked for.
 #[derive(Default)]
 pub(super) struct Tokens {
-    sources: [Vec<Vec<u8>>; 3],
-    known: HashSet<Vec<u8>>,
+    sources: [Vec<Vec<u8>>; 4],
+    /// The sources that are not empty.
+    filled: Vec<usize>,
+    known: HashSet<(usize, Vec<u8>)>,
     /// Each literal's index, by its lower-case form.
     places: HashMap<Vec<u8>, usize>,
+    /// Patches that reached new edges, with their offsets: in a fixed layout they fit any input.
+    placed: Vec<(usize, Token)>,
+    /// The same for those that satisfy a comparison which only some sides make.
+    flags: Vec<(usize, Token)>,
 }
 
 const LITERALS: usize = 1;
 const LEARNED: usize = 2;
+/// Strings that one side has or compares with, and another does not.
+const LONE: usize = 3;
 
 impl Tokens {
-    pub fn new(given: Vec<Vec<u8>>, literals: Vec<Vec<u8>>) -> Self {
-        let places = literals.iter().map(|literal| literal.to_ascii_lowercase()).zip(0..).collect();
-        Self { sources: [given, literals, Vec::new()], known: HashSet::new(), places }
+    pub fn new(given: Vec<Vec<u8>>, Literals { all, changed }: Literals) -> Self {
+        let places = all.iter().map(|literal| literal.to_ascii_lowercase()).zip(0..).collect();
+        let [all, changed] = [all, changed].map(|it| it.into_iter().map(Blob::into_vec).collect());
+        let sources = [given, all, Vec::new(), changed];
+        let filled = (0..sources.len()).filter(|&source| !sources[source].is_empty()).collect();
+        Self { sources, filled, places, ..Self::default() }
     }
 
-    /// Adds a string that the sides compared with, or that led to new coverage.
-    pub fn learn(&mut self, token: &[u8]) {
-        if self.known.len() < MAX_LEARNED && !self.known.contains(token) {
-            self.known.insert(token.to_vec());
-            self.sources[LEARNED].push(token.to_vec());
+    /// Adds a string that the sides compared with, or only one of them.
+    pub fn learn(&mut self, token: &[u8], lone: bool) {
+        let source = if lone { LONE } else { LEARNED };
+        if self.sources[source].len() < MAX_LEARNED && self.known.insert((source, token.to_vec())) {
+            self.filled.extend(self.sources[source].is_empty().then_some(source));
+            self.sources[source].push(token.to_vec());
         }
+    }
+
+    /// Adds a string that led to new coverage at this offset.
+    pub fn learn_at(&mut self, token: &Token, at: usize) {
+        self.learn(token, false);
+        self.placed.extend((self.placed.len() < MAX_LEARNED).then_some((at, *token)));
+    }
+
+    pub fn learn_flag(&mut self, token: &[u8], at: usize) {
+        if self.flags.len() < MAX_FLAGS
+            && !self.flags.iter().any(|it| (it.0, &*it.1) == (at, token))
+        {
+            self.flags.push((at, Token::new(token)));
+        }
+    }
+
+    /// One time in four.
+    #[inline]
+    pub fn pick_flag(&self, rng: &mut Rng) -> Option<(usize, &[u8])> {
+        let (at, token) =
+            (!self.flags.is_empty() && rng.one_in(4)).then(|| rng.pick(&self.flags))??;
+        Some((*at, token))
     }
 
     /// A literal that stands near this word in the source, and so probably in the same table.
@@ -79,8 +132,11 @@ impl Tokens {
 
     #[inline]
     pub fn pick(&self, rng: &mut Rng) -> Option<&[u8]> {
-        let first = rng.below(self.sources.len());
-        let sources = self.sources[first..].iter().chain(&self.sources[..first]);
-        sources.into_iter().find_map(|source| rng.pick(source)).map(Vec::as_slice)
+        let source = *rng.pick(&self.filled)?;
+        rng.pick(&self.sources[source]).map(Vec::as_slice)
+    }
+
+    pub fn pick_placed(&self, rng: &mut Rng) -> Option<(usize, &[u8])> {
+        rng.pick(&self.placed).map(|(at, token)| (*at, &**token))
     }
 }

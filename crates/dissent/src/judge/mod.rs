@@ -1,12 +1,14 @@
 //! Runs every side on one input and compares their answers. This is the hot path: while the
 //! sides agree it allocates nothing and formats only errors that must match.
 
+mod makers;
 mod rules;
 
 use std::fmt::{self, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+pub(crate) use makers::Makers;
 use rules::Ruling;
 
 use crate::input::Form;
@@ -79,6 +81,7 @@ enum Undecoded {
 pub struct Judge {
     pub(crate) description: Description,
     sides: Box<dyn Sides>,
+    pub(crate) makers: Makers,
     rows: Vec<Row>,
     undecoded: Option<Undecoded>,
     decoded: String,
@@ -92,13 +95,14 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub(crate) fn new(description: Description, sides: Box<dyn Sides>) -> Self {
+    pub(crate) fn new(description: Description, sides: Box<dyn Sides>, makers: Makers) -> Self {
         static UNWATCHED: AtomicU32 = AtomicU32::new(IDLE);
         panic::install_hook();
         Self {
             rows: description.sides.iter().map(|_| Row::default()).collect(),
             description,
             sides,
+            makers,
             undecoded: None,
             decoded: String::new(),
             ruling: Ruling::default(),
@@ -117,16 +121,21 @@ impl Judge {
 
     /// What a typed input decodes to. No side runs.
     pub(crate) fn decode(&mut self, input: &[u8]) -> Option<Value> {
+        (self.decoded_len(input) > 0).then(|| Value::parse(&self.decoded))
+    }
+
+    /// The length of that value's text, or zero.
+    pub(crate) fn decoded_len(&mut self, input: &[u8]) -> usize {
         let decoded = self.begin(input) && self.write_input(input);
         self.release();
-        decoded.then(|| Value::parse(&self.decoded))
+        if decoded { self.decoded.len().max(1) } else { 0 }
     }
 
     /// Runs the sides and nothing else of the user's: no formatting and no rules.
     pub(crate) fn run_quietly(&mut self, input: &[u8]) {
         let lenient = std::mem::replace(&mut self.description.any_error_agrees, true);
         if self.begin(input) {
-            self.call_sides(input);
+            self.call_sides(input, |_| {});
         }
         self.release();
         self.description.any_error_agrees = lenient;
@@ -135,8 +144,20 @@ impl Judge {
     /// Judges one input. The answers are written down if they disagree or `describe` is set.
     #[inline]
     pub(crate) fn run(&mut self, input: &[u8], describe: bool) -> Verdict {
+        self.run_watched(input, describe, |_| {})
+    }
+
+    /// The same, calling `before` with each side's index before it runs, and with their number
+    /// after the last.
+    #[inline]
+    pub(crate) fn run_watched(
+        &mut self,
+        input: &[u8],
+        describe: bool,
+        before: impl FnMut(usize),
+    ) -> Verdict {
         let mut verdict =
-            if self.begin(input) { self.call_sides(input) } else { Verdict::Inconclusive };
+            if self.begin(input) { self.call_sides(input, before) } else { Verdict::Inconclusive };
         if self.undecoded.is_none() && (describe || verdict == Verdict::Disagree) {
             verdict = self.describe(input, describe);
         }
@@ -163,8 +184,9 @@ impl Judge {
     }
 
     #[inline]
-    fn call_sides(&mut self, input: &[u8]) -> Verdict {
+    fn call_sides(&mut self, input: &[u8], mut before: impl FnMut(usize)) -> Verdict {
         for side in 0..self.rows.len() {
+            before(side);
             let row = &mut self.rows[side];
             (row.class, row.variant, row.group) = (Class::Abstained, 0, side);
             (row.written, row.excused) = (false, None);
@@ -175,6 +197,7 @@ impl Judge {
                 });
             }
         }
+        before(self.rows.len());
         self.tally()
     }
 

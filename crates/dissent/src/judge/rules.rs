@@ -53,7 +53,7 @@ impl Judge {
         if self.has_fault() || !self.repair(input) {
             return Verdict::Disagree;
         }
-        let mut verdict = self.call_sides(input);
+        let mut verdict = self.call_sides(input, |_| {});
         if verdict == Verdict::Disagree {
             self.write_answers();
             verdict = self.compare_leniently(input);
@@ -72,7 +72,7 @@ impl Judge {
             let applied = std::mem::take(&mut self.ruling.applied);
             self.ruling.clear();
             self.as_stage(RULING, |this| this.sides.decode(input).unwrap_or_default());
-            self.call_sides(input);
+            self.call_sides(input, |_| {});
             self.write_answers();
             self.compare_leniently(input);
             if explained {

@@ -1,5 +1,6 @@
 //! The builder that users write.
 
+mod inputs;
 mod known;
 mod panel;
 
@@ -10,7 +11,7 @@ pub use panel::Answers;
 use panel::Panel;
 
 use crate::input::{Bytes, Input, Text, Typed};
-use crate::judge::{Judge, MAX_SIDES};
+use crate::judge::{Judge, MAX_SIDES, Makers};
 
 use crate::process::protocol::Description;
 use crate::side::{Answer, Closure};
@@ -20,6 +21,7 @@ use crate::side::{Answer, Closure};
 pub struct Oracle<K: Input, T> {
     description: Description,
     panel: Panel<K, T>,
+    makers: Makers,
 }
 
 impl<T> Oracle<Bytes, T> {
@@ -45,7 +47,7 @@ impl<K: Input, T> Oracle<K, T> {
     fn new(input: K) -> Self {
         let (names, sides, predicates, repairs) = Default::default();
         let panel = Panel { input, names, sides, predicates, repairs, key: None };
-        Self { description: Description::new(K::FORM), panel }
+        Self { description: Description::new(K::FORM), panel, makers: Makers::default() }
     }
 }
 
@@ -93,12 +95,6 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
         self
     }
 
-    /// Gives the mutators words to insert, beside those that they learn from the sides.
-    pub fn tokens(mut self, tokens: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        self.description.tokens.extend(tokens.into_iter().map(|token| token.as_ref().to_vec()));
-        self
-    }
-
     /// Adds the test `mutations` to `cargo test`: this many mutations of the corpus and the
     /// cases, the same on every run, on which the sides must not disagree.
     pub fn mutations(mut self, count: u64) -> Self {
@@ -123,6 +119,6 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
                 );
             }
         }
-        Judge::new(self.description, Box::new(self.panel))
+        Judge::new(self.description, Box::new(self.panel), self.makers)
     }
 }

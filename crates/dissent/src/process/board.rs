@@ -13,6 +13,8 @@ use crate::input::MAX_INPUT;
 pub(crate) const IDLE: u32 = u32::MAX;
 pub(crate) const GENERATING: u32 = u32::MAX - 1;
 pub(crate) const RULING: u32 = u32::MAX - 2;
+/// The generator or the fix-up is making an input.
+pub(crate) const MAKING: u32 = u32::MAX - 3;
 
 /// What stands in for a side's name when one of those is to blame.
 pub(crate) fn stage_name(stage: u32) -> &'static str {
@@ -84,12 +86,18 @@ impl Board {
         bump(&self.header().started);
     }
 
-    /// The last input that was published. Call it only once the worker is dead.
-    #[cfg(not(dissent_engine))]
+    /// The last input that was published. The supervisor may call it only once the worker is dead.
     pub fn input(&self) -> Vec<u8> {
         // A side's wild write can reach the header.
         let len = (self.header().input_len.load(Relaxed) as usize).min(MAX_INPUT);
-        // SAFETY: the range lies within the mapping, and its only writer is gone.
+        // SAFETY: the range lies within the mapping, and its only writer is gone or is the caller.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(HEADER_LEN), len) }.to_vec()
+    }
+
+    /// The same for a message.
+    pub fn describe_input(&self) -> String {
+        let input = self.input();
+        let (shown, cut) = if input.len() > 200 { (&input[..200], "...") } else { (&*input, "") };
+        format!("\"{}\"{cut}", shown.escape_ascii())
     }
 }

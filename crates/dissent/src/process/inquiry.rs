@@ -7,10 +7,10 @@ use std::time::Instant;
 use super::protocol::{Blob, Census, Event, Plan, Request};
 use super::session::Session;
 use super::worker::SHORT_TIMEOUT_SHARE;
+use crate::fixed_up::{Fixing, shrunk, surveyed};
 use crate::judgement::{Judgement, Kind};
 use crate::likeness::{Bench, Goal, Relation};
-use crate::shrink::shrink;
-use crate::survey::{Survey, survey};
+use crate::survey::Survey;
 use crate::value::Value;
 
 /// The question whether to go on, which is asked every few milliseconds.
@@ -33,7 +33,7 @@ impl Session {
         };
         let request = Request::Shrink { input: input.to_vec().into(), polish };
         self.explore(input, judgement, go_on, &request, answer, |bench| {
-            shrink(input, form, polish, bench)
+            shrunk(input, form, polish, bench)
         })
     }
 
@@ -50,7 +50,7 @@ impl Session {
             _ => None,
         };
         let remotely =
-            |bench: &mut dyn Bench| (survey(input, form, false, bench), Census::default());
+            |bench: &mut dyn Fixing| (surveyed(input, form, false, bench), Census::default());
         self.explore(
             input,
             judgement,
@@ -68,7 +68,7 @@ impl Session {
         go_on: GoOn,
         request: &Request,
         answer: impl FnMut(Event) -> Option<(T, Vec<(Blob, Judgement)>)>,
-        remotely: impl FnOnce(&mut dyn Bench) -> T,
+        remotely: impl FnOnce(&mut dyn Fixing) -> T,
     ) -> io::Result<T> {
         let (limits, kind) = (self.launch.limits, judgement.kind());
         if !kind.is_some_and(Kind::is_fatal) {
@@ -165,6 +165,21 @@ impl Remote<'_> {
     fn glance(&mut self, input: &[u8], left_out: u64) -> Option<Judgement> {
         let judged = (self.go_on)().then(|| self.session.glance(input, left_out))?;
         judged.map_err(|error| self.failure = Some(error)).ok()
+    }
+}
+
+impl Fixing for Remote<'_> {
+    fn has_fix_up(&self) -> bool {
+        self.session.description.fixes_up
+    }
+
+    fn fixed_up(&mut self, input: &[u8]) -> Option<Vec<u8>> {
+        let request = Request::FixUp(input.to_vec().into());
+        let fixed = self.session.ask(&request, &|| true, |event| match event {
+            Event::FixedUp(input) => Some(input.into_vec()),
+            _ => None,
+        });
+        fixed.map_err(|error| self.failure = Some(error)).ok()?.ok()
     }
 }
 

@@ -1,16 +1,17 @@
 //! The worker's part in triage: shrinking, surveying and tracing at in-process speed.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 
 use super::protocol::{Blob, Census, Event, Stray};
 use super::serve::Link;
 use crate::engine::counters;
+use crate::fixed_up::{Fixing, shrunk, surveyed};
 use crate::judge::Judge;
 use crate::judgement::{Kind, Verdict};
 use crate::likeness::{Bench, Goal, Reading, Relation};
-use crate::shrink::shrink;
 use crate::signature::signature;
-use crate::survey::survey;
+
 use crate::value::Value;
 
 /// Judges candidates in this process, until the supervisor sends anything.
@@ -24,6 +25,8 @@ pub(super) struct Lab<'a> {
     signatures: HashSet<String>,
     /// While surveying, the edges of the agreeing candidates.
     census: Option<Tallies>,
+    /// Of the fix-up.
+    failure: Option<io::Error>,
 }
 
 impl<'a> Lab<'a> {
@@ -31,20 +34,33 @@ impl<'a> Lab<'a> {
         link.board.begin(input);
         let goal = Goal::new(&judge.judge(input), input);
         let (readings, strays, signatures) = Default::default();
-        Self { judge, link, goal, readings, strays, signatures, census: None }
+        Self { judge, link, goal, readings, strays, signatures, census: None, failure: None }
     }
 
-    pub fn shrink(mut self, input: &[u8], polish: bool) -> Event {
-        let shrunk = shrink(input, self.judge.description.form, polish, &mut self);
-        Event::Shrunk(shrunk.into(), self.strays)
+    pub fn shrink(mut self, input: &[u8], polish: bool) -> io::Result<Event> {
+        let input = shrunk(input, self.judge.description.form, polish, &mut self);
+        self.failure.map_or(Ok(Event::Shrunk(input.into(), self.strays)), Err)
     }
 
-    pub fn survey(mut self, input: &[u8]) -> Event {
+    pub fn survey(mut self, input: &[u8]) -> io::Result<Event> {
         self.census = Some(Tallies::new());
-        let survey = survey(input, self.judge.description.form, true, &mut self);
+        let survey = surveyed(input, self.judge.description.form, true, &mut self);
         // Arbitrary changes are fuzzing, and their mismatches are the engine's to find.
         self.strays.retain(|stray| stray.1.kind() > Some(Kind::Mismatch));
-        Event::Surveyed(survey, self.census.map(Tallies::finish).unwrap_or_default(), self.strays)
+        let census = self.census.map(Tallies::finish).unwrap_or_default();
+        self.failure.map_or(Ok(Event::Surveyed(survey, census, self.strays)), Err)
+    }
+}
+
+impl Fixing for Lab<'_> {
+    fn has_fix_up(&self) -> bool {
+        self.judge.description.fixes_up
+    }
+
+    fn fixed_up(&mut self, input: &[u8]) -> Option<Vec<u8>> {
+        let mut input = input.to_vec();
+        let fixed = self.judge.fix_up(self.link.board, &mut input);
+        fixed.map_err(|error| self.failure = Some(error)).ok().map(|()| input)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::rule::Rule;
 use crate::survey::Survey;
 
 /// Goes up with any change to these messages, the board, or the flags of an instrumented build.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// The start of the worker's first line.
 pub const GREETING: &str = "dissent-protocol ";
 /// The argument that makes an oracle's binary a worker. The board's path follows it.
@@ -30,6 +30,7 @@ pub struct Description {
     pub reference: Option<usize>,
     pub any_error_agrees: bool,
     pub tokens: Vec<Vec<u8>>,
+    pub fixes_up: bool,
     pub mutations: u64,
     pub rules: Vec<Rule>,
 }
@@ -37,7 +38,16 @@ pub struct Description {
 impl Description {
     pub(crate) fn new(form: Form) -> Self {
         let (sides, tokens, rules) = Default::default();
-        Self { form, sides, reference: None, any_error_agrees: false, tokens, mutations: 0, rules }
+        Self {
+            form,
+            sides,
+            reference: None,
+            any_error_agrees: false,
+            tokens,
+            fixes_up: false,
+            mutations: 0,
+            rules,
+        }
     }
 }
 
@@ -53,6 +63,8 @@ pub enum Request {
     Shrink { input: Blob, polish: bool },
     /// Answered by `Surveyed`, early if another request follows.
     Survey(Blob),
+    /// Answered by `FixedUp`.
+    FixUp(Blob),
     /// Answered by `Traced`.
     Trace(Blob),
     /// Answered by `Counted`.
@@ -93,10 +105,19 @@ pub struct Plan {
     pub seeds: Vec<Blob>,
     /// What earlier runs kept.
     pub corpus: Vec<Blob>,
-    pub tokens: Vec<Blob>,
+    pub literals: Literals,
     pub avoid: Vec<Fatal>,
     /// This worker's share of the opening inputs: the index of its next one, and the stride.
     pub opening: Option<(u64, u64)>,
+}
+
+/// The short string literals of the code under test.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Literals {
+    /// In the order of the source, where the words of one table are neighbours.
+    pub all: Vec<Blob>,
+    /// Those that one release of a crate has and another lacks.
+    pub changed: Vec<Blob>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +131,7 @@ pub enum Event {
     Swept(Vec<Swept>),
     Shrunk(Blob, Vec<Stray>),
     Surveyed(Survey, Census, Vec<Stray>),
+    FixedUp(Blob),
     /// The edges of each side.
     Traced(Vec<Vec<u32>>),
     Counted(Census),

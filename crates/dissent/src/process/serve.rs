@@ -85,10 +85,12 @@ fn spawn(oracle: fn() -> Judge, mut link: Link) -> io::Result<()> {
             doing = "dissent itself";
             answer(judge, &mut link)
         });
-        served.unwrap_or_else(|panic| {
-            let message = format!("{doing} panicked at {}: {}", panic.place, panic.message);
-            link.send(&Event::Broken(message)).and_then(|()| link.flush())
-        })
+        let message = match served {
+            Ok(Err(error)) if error.kind() == io::ErrorKind::Other => error.to_string(),
+            Ok(ended) => return ended,
+            Err(panic) => format!("{doing} panicked at {}: {}", panic.place, panic.message),
+        };
+        link.send(&Event::Broken(message)).and_then(|()| link.flush())
     })?;
     thread.join().expect("the thread catches its panics")
 }
@@ -114,9 +116,13 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
                 Event::Swept(sweep(&mut judge, board, &mut coverage, &inputs, sieve))
             }
             Request::Shrink { input, polish } => {
-                Lab::new(&mut judge, link, &input).shrink(&input, polish)
+                Lab::new(&mut judge, link, &input).shrink(&input, polish)?
             }
-            Request::Survey(input) => Lab::new(&mut judge, link, &input).survey(&input),
+            Request::Survey(input) => Lab::new(&mut judge, link, &input).survey(&input)?,
+            Request::FixUp(mut input) => {
+                judge.fix_up(board, &mut input)?;
+                Event::FixedUp(input)
+            }
             Request::Trace(input) => Event::Traced(lab::trace(&mut judge, link, &input)),
             Request::Census(inputs) => Event::Counted(lab::census(&mut judge, link, &inputs)),
             Request::Addresses(edges) => {

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::board::{Board, Header, IDLE};
+use super::board::{Board, Header, IDLE, MAKING};
 use super::death::{Death, cause_of_death};
 
 use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
@@ -291,6 +291,16 @@ impl Worker {
         let locate = self.locate.as_ref().filter(|_| !frames.is_empty());
         let places = locate.map_or_else(Vec::new, |locate| locate(&frames));
         let outcome = cause_of_death(self.killed_for, status, &output, &places);
+        if header.running.load(Relaxed) == MAKING
+            && self.killed_for != Some(Kind::Memory)
+            && !outcome.is_outside_kill()
+        {
+            let what = if self.killed_for.is_some() { "hung" } else { "crashed" };
+            let input = self.board.describe_input();
+            return Err(io::Error::other(format!(
+                "the oracle's generator or fix-up {what} on {input}"
+            )));
+        }
         Ok(Death { input: self.board.input(), outcome, running: header.running.load(Relaxed) })
     }
 }

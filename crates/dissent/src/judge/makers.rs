@@ -1,0 +1,50 @@
+//! Runs the oracle's generator and fix-up. A fault in either is no input's, so it breaks the run.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arbitrary::Unstructured;
+
+use super::Judge;
+use crate::panic;
+use crate::process::board::{Board, IDLE, MAKING};
+
+type Generator = Box<dyn FnMut(&mut Unstructured) -> Option<Vec<u8>>>;
+type FixUp = Box<dyn FnMut(&mut Vec<u8>)>;
+
+#[derive(Default)]
+pub(crate) struct Makers {
+    pub generator: Option<Generator>,
+    pub fix_up: Option<FixUp>,
+}
+
+impl Judge {
+    /// The input that the generator makes from these bytes, if any, and how many of them it read.
+    pub(crate) fn generate(
+        &mut self,
+        board: &Board,
+        choices: &[u8],
+    ) -> io::Result<Option<(Vec<u8>, usize)>> {
+        let Some(generator) = &mut self.makers.generator else { return Ok(None) };
+        board.begin(choices);
+        let mut rest = Unstructured::new(choices);
+        let input = supervised(board, "generator", || generator(&mut rest))?;
+        Ok(input.map(|input| (input, choices.len().saturating_sub(rest.len()))))
+    }
+
+    pub(crate) fn fix_up(&mut self, board: &Board, input: &mut Vec<u8>) -> io::Result<()> {
+        let Some(fix_up) = &mut self.makers.fix_up else { return Ok(()) };
+        board.begin(input);
+        supervised(board, "fix-up", || fix_up(input))
+    }
+}
+
+fn supervised<R>(board: &Board, name: &str, code: impl FnOnce() -> R) -> io::Result<R> {
+    board.header().running.store(MAKING, Relaxed);
+    let result = panic::catch(code);
+    board.header().running.store(IDLE, Relaxed);
+    result.map_err(|panic| {
+        let (place, message, input) = (panic.place, panic.message, board.describe_input());
+        io::Error::other(format!("the oracle's {name} panicked at {place} on {input}: {message}"))
+    })
+}
