@@ -10,6 +10,9 @@ pub(crate) fn parse(file: &[u8]) -> Result<Vec<Vec<u8>>, String> {
     let lines = lines.flat_map(|(line, number)| {
         line.split(|&byte| byte == b'\r').map(move |line| (line.trim_ascii(), number))
     });
+    if !file.contains(&b'"') && file.ends_with(b".dict") {
+        return Err("this is a path; give the file's contents, with `include_bytes!`".into());
+    }
     let entries = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with(b"#"));
     let values = entries.map(|(line, number)| {
         value(line).map_err(|why| format!("line {number} {why}: {}", line.escape_ascii()))
@@ -31,7 +34,13 @@ fn value(line: &[u8]) -> Result<Vec<u8>, &'static str> {
                 (digit(high).zip(digit(low)).map_or(0, |(high, low)| high * 16 + low) as u8, after)
             }
             [b'\\', byte @ (b'\\' | b'"'), after @ ..] => (*byte, after),
-            [b'\\', ..] => return Err("has an escape other than \\\\, \\\" and \\xNN"),
+            // Neither AFL nor libFuzzer reads these, but dictionaries that come with them have some.
+            [b'\\', b'n', after @ ..] => (b'\n', after),
+            [b'\\', b'r', after @ ..] => (b'\r', after),
+            [b'\\', b't', after @ ..] => (b'\t', after),
+            [b'\\', ..] => {
+                return Err("has an escape other than \\\\, \\\", \\n, \\r, \\t and \\xNN");
+            }
             [byte, after @ ..] => (*byte, after),
         };
         value.push(byte);
@@ -46,9 +55,8 @@ mod tests {
 
     #[test]
     fn reads_every_form_of_entry_however_the_file_was_saved() {
-        let file =
-            "# words\n\n\"if\"\n  kw_2@1 = \"a\\\\\\\"\\xF7\"\t\nq[3]=\"\"\"\nnone=\"\"\n\"é #\"";
-        let expected: [&[u8]; 4] = [b"if", b"a\\\"\xf7", b"\"", "é #".as_bytes()];
+        let file = "# words\n\n\"if\"\n  kw_2@1 = \"a\\\\\\\"\\xF7\\n\"\t\nq[3]=\"\"\"\nnone=\"\"\n\"é #\"";
+        let expected: [&[u8]; 4] = [b"if", b"a\\\"\xf7\n", b"\"", "é #".as_bytes()];
         let marked = format!("\u{feff}{file}\n");
         for saved in [file, &file.replace('\n', "\r\n"), &file.replace('\n', "\r"), &marked] {
             assert_eq!(parse(saved.as_bytes()).unwrap(), expected);
@@ -61,7 +69,8 @@ mod tests {
         assert!(error("\"a\"\r\nb").starts_with("line 2 does not end with a value"));
         assert!(error("a=“b”").contains("straight double quotes"));
         assert!(error("\"").contains("straight double quotes"));
-        assert!(error("\"\\n\"").contains("escape"));
+        assert!(error("\"\\q\"").contains("escape"));
+        assert!(error("words/json.dict").contains("include_bytes!"));
         assert!(error("\"\\x+1\"").contains("escape"));
         assert!(error("\"\0a\0\"\0").contains("UTF-8"));
         assert!(error("# nothing\n").contains("no entry"));

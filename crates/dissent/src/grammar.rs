@@ -1,9 +1,13 @@
 //! A context-free grammar, which turns any bytes into one of its sentences.
 
+use std::collections::VecDeque;
+
 use arbitrary::Unstructured;
 
 /// Past this many expansions, each rule ends as soon as it can.
-const MAX_STEPS: usize = 1 << 14;
+const MAX_STEPS: usize = 1 << 12;
+/// How often one branch of a sentence may turn back toward the start. Small sentences pay best.
+const RECURSIONS: [usize; 12] = [1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 32];
 /// A rule whose shortest sentence takes more expansions than this is refused.
 const MAX_LEAST_STEPS: usize = 1 << 16;
 
@@ -17,6 +21,8 @@ struct Rule {
     alternatives: Vec<Vec<Part>>,
     /// How many of them those are.
     soonest: usize,
+    /// The fewest expansions in which the start reaches it.
+    distance: usize,
 }
 
 /// Sentences start from the first rule.
@@ -39,26 +45,44 @@ impl Grammar {
         let rule = |(mut alternatives, &fewest): (Vec<Vec<Part>>, &usize)| {
             alternatives.sort_by_key(|parts| steps(parts, &least));
             let soonest = alternatives.partition_point(|parts| steps(parts, &least) == fewest);
-            Rule { alternatives, soonest }
+            Rule { alternatives, soonest, distance: usize::MAX }
         };
-        let rules: Vec<Rule> = parsed.into_iter().zip(&least).map(rule).collect();
-        if rules.is_empty() { Err("it has no rule".into()) } else { Ok(Self(rules)) }
+        let mut rules: Vec<Rule> = parsed.into_iter().zip(&least).map(rule).collect();
+        if rules.is_empty() {
+            return Err("it has no rule".into());
+        }
+        let mut queue = VecDeque::from([(0, 0)]);
+        while let Some((rule, distance)) = queue.pop_front() {
+            if distance < rules[rule].distance {
+                rules[rule].distance = distance;
+                queue.extend(rules[rule].alternatives.iter().flatten().filter_map(
+                    |part| match part {
+                        Part::Rule(next) => Some((*next, distance + 1)),
+                        Part::Text(_) => None,
+                    },
+                ));
+            }
+        }
+        Ok(Self(rules))
     }
 
-    /// The first byte limits the depth, and each later one chooses an alternative.
+    /// The first byte limits the recursion, and each later one chooses an alternative.
     pub fn sentence(&self, choices: &mut Unstructured) -> String {
-        let deepest = 3 + choices.choose_index(14).unwrap_or(0);
+        let deepest = *choices.choose(&RECURSIONS).unwrap_or(&RECURSIONS[0]);
         let (mut sentence, mut stack, mut steps) = (String::new(), vec![(&Part::Rule(0), 0)], 0);
         while let Some((part, depth)) = stack.pop() {
             match part {
                 Part::Text(text) => sentence += text,
                 Part::Rule(rule) => {
-                    let Rule { alternatives, soonest } = &self.0[*rule];
+                    let Rule { alternatives, soonest, distance } = &self.0[*rule];
                     steps += 1;
-                    let free = depth < deepest && steps < MAX_STEPS;
+                    let free = depth <= deepest && steps < MAX_STEPS;
                     let count = if free { alternatives.len() } else { *soonest };
                     let parts = &alternatives[choices.choose_index(count).unwrap_or(0)];
-                    stack.extend(parts.iter().rev().map(|part| (part, depth + 1)));
+                    let recurs = |part: &Part| matches!(part, Part::Rule(next) if self.0[*next].distance <= *distance);
+                    stack.extend(
+                        parts.iter().rev().map(|part| (part, depth + usize::from(recurs(part)))),
+                    );
                 }
             }
         }
@@ -76,7 +100,15 @@ fn parts(alternative: &str, names: &[&str]) -> Result<Vec<Part>, String> {
         });
         let escape = after.strip_prefix('<').map(|after| (Part::Text("<".into()), after));
         let (part, after) = escape.or(reference).ok_or_else(|| {
-            format!("a `<` in {alternative:?} names no rule; write `<<` for the character")
+            let name = after.split_once('>').map_or("", |(name, _)| name);
+            let is_word = !name.is_empty()
+                && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+            let unknown = if is_word {
+                format!("there is no rule {name:?} among {}; ", names.join(", "))
+            } else {
+                String::new()
+            };
+            format!("in {alternative:?}, {unknown}a `<` that is only a character is written `<<`")
         })?;
         parts.push(part);
         rest = after;
@@ -134,9 +166,23 @@ mod tests {
     }
 
     #[test]
+    fn a_long_chain_of_rules_is_not_recursion() {
+        let links: Vec<_> =
+            (0..40).map(|at| (format!("e{at}"), format!("<e{}>", at + 1))).collect();
+        let alternatives: Vec<[&str; 1]> = links.iter().map(|(_, next)| [next.as_str()]).collect();
+        let mut rules: Vec<(&str, &[&str])> = links
+            .iter()
+            .zip(&alternatives)
+            .map(|((name, _), next)| (name.as_str(), &next[..]))
+            .collect();
+        rules.extend([("e40", &["1", "<id>"][..]), ("id", &["x"])]);
+        assert_eq!(Grammar::new(&rules).unwrap().sentence(&mut Unstructured::new(&[0, 1])), "x");
+    }
+
+    #[test]
     fn names_what_is_wrong() {
         let error = |rules| Grammar::new(rules).err().unwrap();
-        assert!(error(&[("a", &["<b>"])]).contains("names no rule"));
+        assert!(error(&[("a", &["<b>"])]).contains("there is no rule \"b\" among a;"));
         assert!(error(&[("a", &["1 < 2"])]).contains("`<<`"));
         assert!(error(&[("a", &["x"]), ("b", &["<a><b>"])]).contains("\"b\" cannot end"));
         assert!(error(&[("a", &[])]).contains("\"a\" cannot end"));

@@ -122,6 +122,21 @@ fn builds_long_lists_of_typed_items() {
 }
 
 #[test]
+fn a_large_seed_neither_stalls_a_run_nor_passes_the_length_limit() {
+    let oracle = r#"dissent::main!(dissent::Oracle::bytes().side("one", |input| {
+        assert!(std::env::var("SHORT").is_err() || input.len() <= 8 || input.len() == 1 << 20);
+        let words = input.as_chunks::<4>().0.iter().take(3000).map(|word| u32::from_le_bytes(*word));
+        dissent::ok(words.take_while(|word| std::hint::black_box(word.wrapping_mul(77)) != 12345).count())
+    }));"#;
+    let (project, mut rng) = (Project::new("large", oracle), fastrand::Rng::with_seed(1));
+    project.write("corpus/NAME/seed", Vec::from_iter((0..1 << 20).map(|_| rng.u8(..))));
+    assert!(project.fuzz(100_000, 0)["compared"].as_u64() > Some(100_000));
+    std::fs::remove_dir_all(project.path(".dissent")).unwrap();
+    let short = project.command("run --runs 100000 --max-len 8").env("SHORT", "").output();
+    crate::project::Output::from(short.unwrap()).exits(0);
+}
+
+#[test]
 fn starts_with_the_edge_inputs_and_every_cut_of_the_seeds() {
     let oracle = r#"dissent::main!(dissent::Oracle::bytes().side("one", |input| {
         assert!(!input.is_empty());

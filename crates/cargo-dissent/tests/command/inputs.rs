@@ -95,18 +95,25 @@ fn a_fault_in_a_fix_up_or_a_generator_breaks_the_run() {
             "panic" => assert!(input.len() > 1, "too short"),
             "hang" => std::thread::sleep(std::time::Duration::MAX),
             "abort" => std::process::abort(),
+            "greed" => loop { input.push_str(&"x".repeat(9999)) },
             _ => input.push_str(&"é".repeat(50)),
         })
-        .generator(|_| Ok(std::env::var("FAULT").ok().filter(|it| it != "generator").unwrap())));"#;
+        .generator(|_| match std::env::var("FAULT").ok().filter(|it| it != "generator").unwrap() {
+            fault if fault == "barren" => Err(dissent::arbitrary::Error::IncorrectFormat),
+            fault => Ok(fault),
+        }));"#;
     let project = Project::new("makers", oracle);
     let run = |fault: &str| -> crate::project::Output {
-        let mut command = project.command("run --runs 5000 --max-len 9 --timeout 200ms");
+        let mut command = project
+            .command("run --runs 50000 --jobs 1 --max-len 9 --timeout 500ms --memory 200MiB");
         command.env("FAULT", fault).output().unwrap().into()
     };
     run("panic").exits(3).says("fix-up panicked at oracles/makers.rs:4").says("too short");
-    run("generator").exits(3).says("generator panicked at oracles/makers.rs:9");
+    run("generator").exits(3).says("generator panicked at oracles/makers.rs:10");
     run("hang").exits(3).says("generator or fix-up hung on");
     run("abort").exits(3).says("generator or fix-up crashed on");
+    run("greed").exits(3).says("generator or fix-up ran out of memory on");
+    run("barren").exits(3).says("generator made no input in 5000 tries");
     run("none").exits(0).never_says("inconclusive");
     project.dissent("corpus export NAME out").exits(0);
     assert!(project.contents("out").iter().all(|input| input.len() <= 9));

@@ -15,6 +15,8 @@ const SMALLEST: u64 = 16;
 /// more often it has come nearer or been tried.
 const PATIENCE: usize = 48;
 const MOST_PATIENCE: usize = 16;
+/// The most bytes that one step adds.
+const LONGEST_STEP: usize = 1024;
 /// The work of a turn. A climb goes on over many.
 const TURN: f64 = 200_000.0;
 
@@ -48,7 +50,7 @@ impl Engine<'_> {
                 rng: &mut self.rng,
                 tokens: &self.tokens,
                 entries: &self.fronts[Place::Home].corpus.entries,
-                max_len: self.max_len,
+                max_len: self.max_len.min(climb.best.len() + LONGEST_STEP),
                 style: if self.fronts[climb.parent].is_text(self.form) {
                     Style::Text
                 } else {

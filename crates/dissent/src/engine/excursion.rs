@@ -20,6 +20,8 @@ const PATIENCE: f64 = 20.0;
 const LONGEST_PREFIX: usize = 16;
 /// It holds the least used of this many random contexts. Every fourth holds none.
 const CHOICES: usize = 4;
+/// An entry that takes more nanoseconds than this is not run again for each excursion.
+const DEAREST_START: f64 = 1e6;
 
 #[derive(Default)]
 pub(super) struct Excursions {
@@ -56,7 +58,8 @@ impl Engine<'_> {
         *held.entry(prefix.clone()).or_default() += 1;
         let mut starts = vec![corpus.pick(&mut self.rng)];
         if !self.excursions.prefix.is_empty() {
-            starts.extend((0..corpus.entries.len()).filter(|&at| corpus.entries[at].has_edges));
+            let worthy = |entry: &Entry| entry.has_edges && entry.cost < DEAREST_START;
+            starts.extend((0..corpus.entries.len()).filter(|&at| worthy(&corpus.entries[at])));
             starts.sort_by_key(|&at| corpus.entries[at].input.len());
         }
         for start in starts {

@@ -21,7 +21,7 @@ pub(super) struct Opening {
 
 impl Opening {
     pub fn new(form: Form, max_len: usize, mut seeds: Vec<Blob>) -> Self {
-        let max_len = max_len.min(LONGEST_RUN);
+        let (longest_cut, max_len) = (max_len, max_len.min(LONGEST_RUN));
         // In text, a byte stands for the character with that number.
         let unit = |byte: u8| match form {
             Form::Text => char::from(byte).to_string().into_bytes(),
@@ -40,7 +40,7 @@ impl Opening {
         let mut next = fixed.len() as u64;
         let number = |seed: Blob| {
             let first = next;
-            next += seed.len().saturating_sub(1) as u64;
+            next += seed.len().saturating_sub(1).min(longest_cut) as u64;
             (first, seed)
         };
         let seeds = seeds.into_iter().map(number).collect();
@@ -55,8 +55,7 @@ impl Opening {
             None => self.fixed.get(number as usize).map(Vec::as_slice),
             Some(seed) => {
                 let (first, seed) = &self.seeds[seed];
-                let len = (number - first) as usize + 1;
-                (len < seed.len()).then(|| &seed[..len])
+                Some(&seed[..=(number - first) as usize])
             }
         }
     }
@@ -68,7 +67,7 @@ mod tests {
 
     #[test]
     fn lists_every_opening_input_once() {
-        let seeds = ["wxyz", "", "q", "abc"].map(|seed| Blob::from(seed.as_bytes())).to_vec();
+        let seeds = ["wxyz-long", "", "q", "abc"].map(|seed| Blob::from(seed.as_bytes())).to_vec();
         let opening = Opening::new(Form::Bytes, 3, seeds);
         let all: Vec<&[u8]> = (0..).map_while(|number| opening.get(number)).collect();
         assert_eq!(all[0], b"");

@@ -14,6 +14,8 @@ const MAX_PLACES: u32 = 4;
 const PATIENCE: usize = 8;
 /// How many times that patience a comparison gets that only some sides make.
 const LONE_FAVOUR: usize = 16;
+/// Only this much of an input is searched at a time, since each operand takes a pass over it.
+const WINDOW: usize = 4096;
 const PAIR_BITS: usize = 1 << 15;
 
 /// Replaces `len` bytes at `at` with a token, once or many times over.
@@ -47,6 +49,11 @@ pub(super) fn derive(
     tokens: &mut Tokens,
     rng: &mut Rng,
 ) -> Vec<Patch> {
+    let most_offset = input.len().saturating_sub(WINDOW);
+    // Headers and trailers are where most fields are.
+    let offset =
+        if most_offset > 0 { [0, most_offset, rng.below(most_offset)][rng.below(3)] } else { 0 };
+    let (whole_len, input) = (input.len(), &input[offset..input.len() - most_offset + offset]);
     let characters = str::from_utf8(input).unwrap_or_default().char_indices().take(256).collect();
     let mut finder = Finder {
         tries,
@@ -86,7 +93,7 @@ pub(super) fn derive(
             if width == 4 && constant {
                 finder.shift_character(found as u32, wanted as u32);
             }
-            if width >= 4 && (constant || found == input.len() as u64) {
+            if width >= 4 && (constant || found == whole_len as u64) {
                 finder.lengthen(found, wanted, room);
             }
         }
@@ -96,7 +103,10 @@ pub(super) fn derive(
         list.select_nth_unstable_by_key(most, |patch| patch.rank);
         list.truncate(most);
     }
-    list.iter().for_each(|patch| tries.add(patch.key));
+    for patch in &mut list {
+        tries.add(patch.key);
+        patch.at += offset;
+    }
     list
 }
 
@@ -285,6 +295,12 @@ mod tests {
         assert!(patched("-é-".as_bytes(), 0xe9, 0x200d, 4).contains(&"-\u{200d}-".into()));
         assert!(patched(b"-\xac\x02-", 300, 70_000, 8).contains(&b"-\xf0\xa2\x04-".to_vec()));
         assert!(patched(b"aaa", 3, 60, 8).iter().any(|input| input.len() >= 60));
+        let long = [&b"-ab-"[..], &[0; 50_000], b"-ab-"].concat();
+        assert!(
+            patched(&long, 0x6261, 0x5958, 2)
+                .iter()
+                .all(|input| input.len() == long.len() && input[4..50_004] == [0; 50_000])
+        );
         assert!(patched(b"none", 0x1234, 0x4321, 2).is_empty());
     }
 }

@@ -9,6 +9,9 @@ use super::front::{Parent, Place};
 use super::{Engine, counters};
 use crate::input::Form;
 
+/// A longer typed input is not cut into items, which takes time by the square of its length.
+const LONGEST_CUT: usize = 1024;
+
 #[derive(Clone, Copy)]
 pub(super) enum Study {
     Tidying,
@@ -58,9 +61,9 @@ impl Engine<'_> {
         if self.avoids(&input) {
             return Ok(());
         }
-        // Finding the cuts decodes the input once for each of its bytes.
+
         let uncut = self.form == Form::Typed && self.fronts[parent].cuts.is_empty();
-        if uncut && turns > 1 && turns * 32 > input.len() {
+        if uncut && turns > 1 && input.len() < LONGEST_CUT.min(turns * 32) {
             self.fronts[parent].cuts = self.find_cuts(input.clone());
         }
         // It may have been kept before it was known which gaps are usual.
@@ -98,7 +101,7 @@ impl Engine<'_> {
             size
         };
         let (whole, mut cuts) = (size(&input), Vec::new());
-        for at in 0..input.len() {
+        for at in (0..input.len()).take_while(|_| !self.link.has_mail()) {
             input[at] ^= 1;
             cuts.extend((size(&input).abs_diff(whole) > 2).then_some(at as u32));
             input[at] ^= 1;

@@ -42,13 +42,15 @@ impl Tally {
     }
 
     /// Counts the disagreement that `judge` just had, and returns whether its signature is new.
-    /// It is reported if so, or if it is a `suspect` or about new symbols.
+    /// It is reported if so, or if it is a `suspect` or about new symbols. Unless it `is_new`, it has
+    /// been counted before.
     #[inline(never)]
     pub fn count(
         &mut self,
         judge: &Judge,
         input: &[u8],
         mut suspect: bool,
+        is_new: bool,
         link: &mut Link,
     ) -> io::Result<bool> {
         let fingerprint = judge.fingerprint();
@@ -83,6 +85,8 @@ impl Tally {
         };
         let kind = &mut self.kinds[index];
         if suspect {
+            // The supervisor counts what it is sent.
+            kind.hits = kind.hits.saturating_sub(u64::from(!is_new));
             link.send(&Event::Another {
                 input: input.to_vec().into(),
                 signature: kind.signature.clone(),

@@ -149,8 +149,13 @@ impl Engine<'_> {
         (self.spent.work, self.last_work) = (self.spent.work + cost, collected.work);
         let (mut novel, home) = (collected.novel, place == Place::Home);
         if run.verdict == Verdict::Disagree && (is_new || collected.suspect && home) {
-            let first =
-                self.tally.count(self.judge, run.input, collected.suspect && home, self.link)?;
+            let first = self.tally.count(
+                self.judge,
+                run.input,
+                collected.suspect && home,
+                is_new,
+                self.link,
+            )?;
             self.spent.stale += u32::from(!first);
             novel |= first;
         }

@@ -9,13 +9,19 @@ use super::Judge;
 use crate::panic;
 use crate::process::board::{Board, IDLE, MAKING};
 
-type Generator = Box<dyn FnMut(&mut Unstructured) -> Option<Vec<u8>>>;
+/// A generator whose first this many calls fail is broken.
+const MAX_FAILURES: u32 = 5000;
+
+type Generator = Box<dyn FnMut(&mut Unstructured) -> arbitrary::Result<Vec<u8>>>;
 type FixUp = Box<dyn FnMut(&mut Vec<u8>)>;
 
 #[derive(Default)]
 pub(crate) struct Makers {
     pub generator: Option<Generator>,
     pub fix_up: Option<FixUp>,
+    /// How often the generator has been called, and whether it has ever made an input.
+    calls: u32,
+    succeeded: bool,
 }
 
 impl Judge {
@@ -29,7 +35,14 @@ impl Judge {
         board.begin(choices);
         let mut rest = Unstructured::new(choices);
         let input = supervised(board, "generator", || generator(&mut rest))?;
-        Ok(input.map(|input| (input, choices.len().saturating_sub(rest.len()))))
+        let Makers { calls, succeeded, .. } = &mut self.makers;
+        (*calls, *succeeded) = (calls.saturating_add(1), *succeeded || input.is_ok());
+        match input {
+            Err(error) if !*succeeded && *calls >= MAX_FAILURES => Err(io::Error::other(format!(
+                "the oracle's generator made no input in {MAX_FAILURES} tries: {error}"
+            ))),
+            input => Ok(input.ok().map(|input| (input, choices.len().saturating_sub(rest.len())))),
+        }
     }
 
     pub(crate) fn fix_up(&mut self, board: &Board, input: &mut Vec<u8>) -> io::Result<()> {

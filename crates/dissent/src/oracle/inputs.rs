@@ -40,8 +40,7 @@ impl<K: Raw, T> Oracle<K, T> {
         mut generate: impl FnMut(&mut Unstructured) -> arbitrary::Result<K::Owned> + 'static,
     ) -> Self {
         assert!(self.makers.generator.is_none(), "an oracle has at most one generator or grammar");
-        self.makers.generator =
-            Some(Box::new(move |choices| generate(choices).ok().map(K::into_bytes)));
+        self.makers.generator = Some(Box::new(move |choices| generate(choices).map(K::into_bytes)));
         self
     }
 

@@ -291,11 +291,14 @@ impl Worker {
         let locate = self.locate.as_ref().filter(|_| !frames.is_empty());
         let places = locate.map_or_else(Vec::new, |locate| locate(&frames));
         let outcome = cause_of_death(self.killed_for, status, &output, &places);
-        if header.running.load(Relaxed) == MAKING
-            && self.killed_for != Some(Kind::Memory)
-            && !outcome.is_outside_kill()
-        {
-            let what = if self.killed_for.is_some() { "hung" } else { "crashed" };
+        // Memory that the sides have leaked can run out anywhere, but not in one long call.
+        let leaked = self.killed_for == Some(Kind::Memory) && self.stuck.is_zero();
+        if header.running.load(Relaxed) == MAKING && !leaked && !outcome.is_outside_kill() {
+            let what = match outcome.fault() {
+                Some(Kind::Timeout) => "hung",
+                Some(Kind::Memory) => "ran out of memory",
+                _ => "crashed",
+            };
             let input = self.board.describe_input();
             return Err(io::Error::other(format!(
                 "the oracle's generator or fix-up {what} on {input}"

@@ -190,6 +190,8 @@ impl<'a> Mutator<'a> {
 
     #[inline]
     fn replace(&mut self, at: usize, len: usize, with: &[u8]) {
+        // Another entry can be thousands of times as long as this mutant may be.
+        let with = &with[..with.len().min(self.max_len)];
         self.resize(at, len, with.len()).copy_from_slice(with);
     }
 
