@@ -7,7 +7,7 @@ use arbitrary::Unstructured;
 /// Past this many expansions, each rule ends as soon as it can.
 const MAX_STEPS: usize = 1 << 12;
 /// How often one branch of a sentence may turn back toward the start. Small sentences pay best.
-const RECURSIONS: [usize; 12] = [1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 32];
+const RECURSIONS: [usize; 16] = [1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4, 6, 32];
 /// A rule whose shortest sentence takes more expansions than this is refused.
 const MAX_LEAST_STEPS: usize = 1 << 16;
 

@@ -45,12 +45,12 @@ fn a_generator_is_guided_through_its_own_bytes() {
         .side("one", |input| {
             let read = |at: usize| Some(u32::from_le_bytes(*input.get(at * 4..)?.first_chunk()?).wrapping_mul(0x144c_bc89));
             let fits = |at: usize, byte: u32| std::hint::black_box(read(at).is_some_and(|it| (it ^ (byte + 1)).leading_zeros() / 32 == 1));
-            if fits(0, 7) && fits(1, 99) && fits(2, 200) && fits(3, 31) { panic!() }
+            if fits(0, 7) && fits(1, 9) && fits(2, 14) && fits(3, 3) && fits(4, 11) && fits(5, 5) { panic!() }
             dissent::ok(())
         })
-        .generator(|choices| Ok(choices.arbitrary::<[u8; 4]>()?.map(spell).concat())));"#;
+        .generator(|choices| Ok(choices.arbitrary::<[u8; 6]>()?.map(|it| spell(it % 16)).concat())));"#;
     let oracle = Project::new("generator", oracle).fuzz(500_000, 1);
-    assert_eq!(input(&findings(&oracle)[0]).len(), 16);
+    assert_eq!(input(&findings(&oracle)[0]).len(), 24);
 }
 
 #[test]

@@ -30,8 +30,9 @@ impl Engine<'_> {
             if let Some((parent, _)) = turn {
                 recipe.clone_from(&entries[parent].input);
                 let (input, tokens) = (&mut *recipe, &tokens);
-                Mutator { input, cuts: &[], rng, tokens, entries, max_len, style: Style::Bytes }
-                    .mutate();
+                // A change of length gives every later byte another meaning.
+                let style = if rng.one_in(3) { Style::Bytes } else { Style::BytesInPlace };
+                Mutator { input, cuts: &[], rng, tokens, entries, max_len, style }.mutate();
             } else {
                 // Enough for what the generator has read so far, and now and then far more.
                 let most = if rng.one_in(16) {
