@@ -99,23 +99,23 @@ fn parts(alternative: &str, names: &[&str]) -> Result<Vec<Part>, String> {
             Some((Part::Rule(names.iter().position(|it| *it == name)?), after))
         });
         let escape = after.strip_prefix('<').map(|after| (Part::Text("<".into()), after));
-        let (part, after) = escape.or(reference).ok_or_else(|| {
-            let name = after.split_once('>').map_or("", |(name, _)| name);
-            let is_word = !name.is_empty()
-                && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
-            let unknown = if is_word {
-                format!("there is no rule {name:?} among {}; ", names.join(", "))
-            } else {
-                String::new()
-            };
-            format!("in {alternative:?}, {unknown}a `<` that is only a character is written `<<`")
-        })?;
+        let (part, after) =
+            escape.or(reference).ok_or_else(|| advice(alternative, after, names))?;
         parts.push(part);
         rest = after;
     }
     parts.push(Part::Text(rest.to_owned()));
     parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
     Ok(parts)
+}
+
+/// What to do about a `<` with this `after` it, which names no rule.
+fn advice(alternative: &str, after: &str, names: &[&str]) -> String {
+    let in_word = |it: char| it.is_alphanumeric() || "-_".contains(it);
+    let name = after.split_once('>').map(|(name, _)| name).filter(|it| it.chars().all(in_word));
+    let unknown = name.map(|it| format!("there is no rule {it:?} among {}; ", names.join(", ")));
+    let unknown = unknown.unwrap_or_default();
+    format!("in {alternative:?}, {unknown}a `<` that is only a character is written `<<`")
 }
 
 fn steps(parts: &[Part], least: &[usize]) -> usize {

@@ -26,7 +26,7 @@ const DEAREST_START: f64 = 1e6;
 #[derive(Default)]
 pub(super) struct Excursions {
     /// How many have begun.
-    pub count: u64,
+    count: u64,
     /// What every input of this one starts with.
     prefix: Vec<u8>,
     /// How often each prefix has been held.
@@ -37,8 +37,8 @@ impl Engine<'_> {
     /// A turn of the excursion. Returns whose.
     pub(super) fn stray(&mut self, input: &mut Vec<u8>) -> io::Result<Option<usize>> {
         // Every fourth one has twice the patience, every 16th four times, and so on.
-        let patience = PATIENCE
-            * (1_u64 << self.excursions.count.trailing_zeros().min(24).div_euclid(2)) as f64;
+        let doublings = self.excursions.count.trailing_zeros().min(24) / 2;
+        let patience = PATIENCE * f64::from(1 << doublings);
         let away = &self.fronts[Place::Away];
         if !away.corpus.entries.is_empty()
             && away.lull.runs() < patience * away.corpus.entries.len() as f64

@@ -295,12 +295,18 @@ mod tests {
         assert!(patched("-é-".as_bytes(), 0xe9, 0x200d, 4).contains(&"-\u{200d}-".into()));
         assert!(patched(b"-\xac\x02-", 300, 70_000, 8).contains(&b"-\xf0\xa2\x04-".to_vec()));
         assert!(patched(b"aaa", 3, 60, 8).iter().any(|input| input.len() >= 60));
-        let long = [&b"-ab-"[..], &[0; 50_000], b"-ab-"].concat();
-        assert!(
-            patched(&long, 0x6261, 0x5958, 2)
-                .iter()
-                .all(|input| input.len() == long.len() && input[4..50_004] == [0; 50_000])
-        );
         assert!(patched(b"none", 0x1234, 0x4321, 2).is_empty());
+    }
+
+    #[test]
+    fn reaches_both_ends_of_a_long_input() {
+        let long = [&b"-ab-"[..], &[0; 50_000], b"-ab-"].concat();
+        let log =
+            Log::of(Numbers { found: 0x6261, wanted: 0x5958, width: 2, constant: true, site: 1 });
+        let (mut tokens, mut rng) = (Tokens::default(), Rng::new(0));
+        let patches = (0..20)
+            .flat_map(|_| derive(&long, 0, &log, 9, &mut Tries::new(), &mut tokens, &mut rng));
+        let places: std::collections::BTreeSet<usize> = patches.map(|patch| patch.at).collect();
+        assert_eq!(places, [1, 50_005].into());
     }
 }

@@ -15,6 +15,8 @@ use crate::input::Form;
 const MAX_GOALS: usize = 48;
 /// The most ranges looked at in one input.
 const MAX_RANGES: usize = 1024;
+/// How often a comparison is tried on entries in their first turn.
+const TRIES: u32 = 2;
 /// How many times the tries a comparison gets that only some sides make.
 const LONE_FAVOUR: u32 = 8;
 
@@ -27,7 +29,7 @@ struct Slope {
 }
 
 impl Engine<'_> {
-    /// Solves those comparisons of the last trace, which was of `input`, that have seldom been tried.
+    /// Solves the seldom tried comparisons of the last trace, which was of `input`.
     pub(super) fn solve_by_slopes(
         &mut self,
         parent: Parent,
@@ -59,9 +61,8 @@ impl Engine<'_> {
                 } else if self.try_watched(trial, parent, &[*goal], &mut sights)?
                     && sights[0].excess == Some(0)
                 {
-                    let (first, last) = slopes.iter().fold((usize::MAX, 0), |(first, last), it| {
-                        (first.min(it.at), last.max(it.at))
-                    });
+                    let places = slopes.iter().map(|slope| slope.at);
+                    let (first, last) = places.clone().min().zip(places.max()).unwrap_or_default();
                     if let Some(field) = trial.get(first..=last).filter(|field| field.len() <= 8) {
                         self.tokens.learn_flag(field, first);
                     }
@@ -74,18 +75,19 @@ impl Engine<'_> {
     /// The last are nearest to where the input was turned away. A site has more tries the more
     /// turns its entry has had, and new ones for each doubling of its visits.
     fn choose_goals(&mut self, parent: Parent, lone: &[u32]) -> Vec<Site> {
-        let (most, mut goals) = (2 + self.fronts[parent].turns.max(1).ilog2(), Vec::<Site>::new());
+        let most = TRIES + self.fronts[parent].turns.max(1).ilog2();
+        let mut goals = Vec::<Site>::new();
         for site in self.log.sites().iter().rev().filter(|site| site.last.excess() != 0) {
-            let tries = self.fronts[parent.place]
-                .tries
-                .of(u64::from(site.last.site) << 8 | u64::from(site.visits.ilog2()));
+            let key = u64::from(site.last.site) << 8 | u64::from(site.visits.ilog2());
+            let tries = self.fronts[parent.place].tries.of(key);
             let most = if lone.contains(&site.last.site) { most * LONE_FAVOUR } else { most };
             if u32::from(*tries) < most && goals.len() < MAX_GOALS {
                 *tries += 1;
                 let operands = |site: &Site| (site.last.found, site.last.wanted, site.visits);
-                goals.extend(
-                    goals.iter().all(|goal| operands(goal) != operands(site)).then_some(*site),
-                );
+                // The other side often has the same comparison.
+                if goals.iter().all(|goal| operands(goal) != operands(site)) {
+                    goals.push(*site);
+                }
             }
         }
         goals
@@ -103,12 +105,8 @@ impl Engine<'_> {
             (vec![Vec::new(); goals.len()], vec![Sight::default(); goals.len()]);
         let (entry, mut ranges) = (&self.fronts[parent], Bisection::of(input.len()));
         // A bit field may not hold the lowest bit.
-        let bit = 1
-            << if entry.is_text(self.form) || entry.turns < 2 {
-                0
-            } else {
-                self.rng.below(12).saturating_sub(4)
-            };
+        let lowest = entry.is_text(self.form) || entry.turns < 2;
+        let bit = if lowest { 1 } else { 1 << self.rng.below(12).saturating_sub(4) };
         for _ in 0..MAX_RANGES {
             let Some(range) = ranges.next() else { break };
             // Short ranges nearly always move something.
@@ -130,11 +128,9 @@ impl Engine<'_> {
                 let step = trial
                     .get(range.start)
                     .map_or(0, |&new| i128::from(new) - i128::from(input[range.start]));
-                slopes.extend((range.len() == 1 && rise != 0 && step != 0).then_some(Slope {
-                    at: range.start,
-                    step,
-                    rise,
-                }));
+                if range.len() == 1 && rise != 0 && step != 0 {
+                    slopes.push(Slope { at: range.start, step, rise });
+                }
             }
             if moved {
                 ranges.split(range);
@@ -160,7 +156,7 @@ fn close(input: &mut [u8], slopes: &[Slope], mut gap: i128, text: bool) {
         0x80..=0xbf if text => (0x80, 0xbf),
         _ => (0, u8::MAX),
     };
-    // A lone byte wraps around, as the operand that is made from it does.
+    // A single byte wraps around, as the operand that is made from it does.
     if let [Slope { at, step, rise }] = *slopes
         && gap.abs() < 256
         && step.abs() == rise.abs()
