@@ -114,6 +114,7 @@ pub mod internal {
         process::death::Death,
         process::inquiry::GoOn,
         process::session::Session,
+        process::system::fix_addresses,
         process::worker::{Heard, Launch, Limits, Locate, Output, Worker},
         replay::INPUT_FLAG,
     };

@@ -101,7 +101,8 @@ impl Job<'_> {
                     self.worker.send(&Request::Stop);
                     stopped_at = Some(now);
                 }
-                None if now - reported_at > REPORT_EVERY => {
+                // A report would change the worker's heap at a time that does not repeat.
+                None if now - reported_at > REPORT_EVERY && self.shared.options.runs.is_none() => {
                     self.worker.send(&Request::Report);
                     reported_at = now;
                 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dissent::internal::protocol::{Blob, Literals, Plan};
-use dissent::internal::{Case, Expectation};
+use dissent::internal::{Case, Expectation, fix_addresses};
 use pool::Pool;
 
 use crate::build::Built;
@@ -86,6 +86,9 @@ impl Campaign<'_> {
         let start = Instant::now();
         let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
         let plan = self.plan(literals, options);
+        if options.runs.is_some() {
+            fix_addresses();
+        }
         let saved = self.seeds.saved.iter().map(|(_, input)| input.clone()).collect();
         let shared = Shared {
             campaign: self,

@@ -49,7 +49,7 @@ fn solves_comparisons_of_values_that_are_computed_from_the_input() {
         }
         dissent::ok(())
     }));"#;
-    let oracle = Project::new("computed", oracle).fuzz(1_000_000, 1);
+    let oracle = Project::new("computed", oracle).fuzz(4_000_000, 1);
     assert_panics(&oracle, &["linear", "sum", "root", "count", "range", "overflow"]);
 }
 
@@ -118,7 +118,11 @@ fn builds_long_lists_of_typed_items() {
         }
         dissent::ok(())
     }));"#;
-    assert_panics(&Project::new("items", oracle).fuzz(500_000, 1), &["emptied"]);
+    let project = Project::new("items", oracle);
+    let first = project.fuzz(1_500_000, 1);
+    assert_panics(&first, &["emptied"]);
+    std::fs::remove_dir_all(project.path(".dissent")).unwrap();
+    assert_eq!(project.fuzz(1_500_000, 1)["corpus"], first["corpus"], "a seed repeats a run");
 }
 
 #[test]

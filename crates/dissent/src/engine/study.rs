@@ -101,7 +101,7 @@ impl Engine<'_> {
             size
         };
         let (whole, mut cuts) = (size(&input), Vec::new());
-        for at in (0..input.len()).take_while(|_| !self.link.has_mail()) {
+        for at in 0..input.len() {
             input[at] ^= 1;
             cuts.extend((size(&input).abs_diff(whole) > 2).then_some(at as u32));
             input[at] ^= 1;

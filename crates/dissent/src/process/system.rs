@@ -1,9 +1,9 @@
 //! All that differs between operating systems.
 
 #[cfg(unix)]
-pub(crate) use unix::*;
+pub use unix::*;
 #[cfg(windows)]
-pub(crate) use windows::*;
+pub use windows::*;
 
 #[cfg(unix)]
 mod unix {
@@ -41,6 +41,17 @@ mod unix {
                 libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
                 libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
             }
+        }
+    }
+
+    /// Has the processes that this thread starts laid out in memory alike each time, where the
+    /// system allows it. Sides compare addresses too, and the engine follows what they compare.
+    #[cfg(not(dissent_engine))]
+    pub fn fix_addresses() {
+        // SAFETY: takes a plain value.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
         }
     }
 
@@ -141,6 +152,8 @@ mod windows {
     }
 
     pub fn become_worker() {}
+
+    pub fn fix_addresses() {}
 
     pub fn thread_time() -> Duration {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
