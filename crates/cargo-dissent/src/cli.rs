@@ -9,6 +9,8 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use dissent::internal::{Limits, MAX_INPUT};
 
+use crate::engines::Engine;
+
 /// The arguments as cargo passes them, also when the binary is run by its own name.
 pub fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
@@ -55,8 +57,8 @@ pub enum Command {
     Build {
         /// NAME or PACKAGE/NAME [default: all]
         names: Vec<String>,
-        #[arg(long, value_enum, default_value_t)]
-        engine: Engine,
+        #[command(flatten)]
+        build: BuildFlags,
     },
     /// Fuzz, then list what was found
     Run(Run),
@@ -65,6 +67,9 @@ pub enum Command {
         name: String,
         #[arg(required = true)]
         paths: Vec<PathBuf>,
+        /// Judge with this sanitizer
+        #[arg(long, value_enum)]
+        sanitizer: Option<Sanitizer>,
         #[command(flatten)]
         limits: LimitFlags,
     },
@@ -89,6 +94,10 @@ pub enum Command {
     /// Work with an oracle's corpus
     #[command(subcommand)]
     Corpus(Corpus),
+    /// Write a package for cargo-fuzz, cargo-afl, cargo-hfuzz and cargo-bolero
+    Export(Export),
+    /// Try each engine on a canary, and say how to install what is missing
+    Doctor,
 }
 
 #[derive(Args)]
@@ -113,16 +122,63 @@ pub struct Run {
     /// Stop at the first open finding
     #[arg(long)]
     pub stop_at_first: bool,
-    #[arg(long, value_enum, default_value_t)]
-    pub engine: Engine,
+    #[command(flatten)]
+    pub build: BuildFlags,
     #[command(flatten)]
     pub limits: LimitFlags,
 }
 
+#[derive(Args, Clone, Copy)]
+pub struct BuildFlags {
+    /// What makes the inputs
+    #[arg(long, value_enum, default_value_t)]
+    pub engine: EngineChoice,
+    /// Fuzz with this sanitizer
+    #[arg(long, value_enum)]
+    pub sanitizer: Option<Sanitizer>,
+    /// Fuzz without it, but run each input of the corpus once with this sanitizer
+    #[arg(long, value_enum, value_name = "SANITIZER", conflicts_with = "sanitizer")]
+    pub sanitize_corpus: Option<Sanitizer>,
+}
+
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Engine {
+pub enum EngineChoice {
     #[default]
     Builtin,
+    Libfuzzer,
+    Afl,
+    Honggfuzz,
+    /// Those that are installed, on one corpus
+    All,
+}
+
+impl EngineChoice {
+    pub fn one(self) -> Option<Engine> {
+        match self {
+            Self::Builtin => Some(Engine::Builtin),
+            Self::Libfuzzer => Some(Engine::Libfuzzer),
+            Self::Afl => Some(Engine::Afl),
+            Self::Honggfuzz => Some(Engine::Honggfuzz),
+            Self::All => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Sanitizer {
+    Address,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
+    /// The package's folder [default: fuzz, at the workspace's root]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Write nothing, and exit with 1 if the package is out of date
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]
@@ -183,7 +239,7 @@ pub struct Update {
 pub enum Corpus {
     /// Write the working corpus and the seeds as raw files
     Export { name: String, dir: PathBuf },
-    /// Add raw files to the working corpus
+    /// Add raw files, or the folders of cargo-fuzz, AFL++ or honggfuzz, to the working corpus
     Import {
         name: String,
         #[arg(required = true)]
@@ -258,6 +314,10 @@ pub struct CargoFlags {
 }
 
 impl CargoFlags {
+    pub fn is_offline(&self) -> bool {
+        self.offline || self.frozen
+    }
+
     /// The flags that every cargo command takes.
     pub fn common(&self) -> Vec<String> {
         let switches =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use dissent::internal::{Case, Layout, files_if_any, files_under, load_cases, read_input};
+use dissent::internal::{Case, Layout, files_if_any, load_cases, read_input};
 
 pub struct Seeds {
     /// The files under `corpus/NAME/` that are the user's.
@@ -31,11 +31,11 @@ pub fn cases(layout: &Layout) -> Result<Vec<Case>> {
     load_cases(&layout.regressions()).map_err(|message| anyhow!(message))
 }
 
-/// The files at or under paths from the command line. Finding none is an error.
-pub fn named_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// The inputs at or under paths from the command line. Finding none is an error.
+pub fn named_files(paths: &[PathBuf], layout: &Layout) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
-        files.extend(files_under(path)?);
+        files.extend(crate::imports::inputs(path, &layout.name)?);
     }
     let paths = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(", ");
     anyhow::ensure!(!files.is_empty(), "there are no files in {paths}");

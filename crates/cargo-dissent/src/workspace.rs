@@ -97,10 +97,63 @@ impl Workspace {
         folders.filter(|folder| folder.is_dir() && !used.contains(folder)).collect()
     }
 
+    pub fn package(&self, oracle: &Oracle) -> &Package {
+        let package = self.packages.iter().find(|package| package.name == oracle.package);
+        package.expect("an oracle is listed only with its package")
+    }
+
+    /// The features of an oracle's package that it and the flags ask for, `DEPENDENCY/FEATURE` too,
+    /// and all of its own that are then on.
+    pub fn features(&self, oracle: &Oracle) -> (BTreeSet<String>, BTreeSet<String>) {
+        let (all, own) = (&self.package(oracle).features, format!("{}/", oracle.package));
+        let given = self.flags.features.iter().flat_map(|list| list.split([',', ' ']));
+        let given = given.map(|name| name.strip_prefix(&own).unwrap_or(name).to_owned());
+        let every = all.keys().filter(|_| self.flags.all_features).cloned();
+        let asked = given.chain(every).chain(oracle.required_features.clone());
+        let asked: BTreeSet<String> =
+            asked.filter(|name| all.contains_key(name) || name.contains('/')).collect();
+        let default = (!self.flags.no_default_features).then(|| "default".to_owned());
+        let (mut on, mut next) =
+            (BTreeSet::new(), Vec::from_iter(asked.iter().cloned().chain(default)));
+        while let Some(name) = next.pop() {
+            if let Some(effects) = all.get(&name).filter(|_| !on.contains(&name)) {
+                next.extend(effects.iter().cloned());
+                on.insert(name);
+            }
+        }
+        (asked, on)
+    }
+
+    /// What to do about a package whose code is all in programs, which no test can call.
+    pub fn advice_on_programs(package: &Package) -> Option<String> {
+        let name = &package.name;
+        match package
+            .targets
+            .iter()
+            .find(|it| it.is_bin() || it.is_cdylib() || it.is_staticlib())?
+        {
+            _ if has_library(package) => None,
+            program if program.is_bin() => Some(format!(
+                "{name} has no library, and an oracle cannot call into a program\n\
+             Move the code to compare into src/lib.rs, or include its file in the oracle: \
+             `#[path = \"../src/parser.rs\"] mod parser;`"
+            )),
+            _ => Some(format!(
+                "an oracle cannot call into {name} until its `crate-type` has \"rlib\" too"
+            )),
+        }
+    }
+
     /// The shell command that runs an oracle's tests.
     pub fn test_command(&self, oracle: &Oracle) -> String {
         let is_root = oracle.manifest.parent() == Some(&self.root);
-        let package = if is_root { String::new() } else { format!(" -p {}", oracle.package) };
+        // `-p` is ambiguous where a dependency has the same name.
+        let lock = std::fs::read_to_string(self.root.join("Cargo.lock")).unwrap_or_default();
+        let package = match lock.matches(&format!("name = {:?}", oracle.package)).count() {
+            _ if is_root => String::new(),
+            ..2 => format!(" -p {}", oracle.package),
+            _ => format!(" --manifest-path {}", quoted(&crate::report::shown(&oracle.manifest))),
+        };
         let features = oracle.required_features.iter().chain(&self.flags.features);
         let features: String = features.map(|feature| format!(" -F {}", quoted(feature))).collect();
         format!("cargo test{package}{features} --test {}", quoted(&oracle.target))
@@ -134,6 +187,11 @@ impl Workspace {
         }
         Ok(oracles)
     }
+}
+
+/// Whether a test can call into the package.
+pub fn has_library(package: &Package) -> bool {
+    package.targets.iter().any(|it| it.is_lib() || it.is_rlib() || it.is_proc_macro())
 }
 
 pub const NONE_YET: &str = "this workspace has no oracle yet. `cargo dissent new NAME` writes one: \

@@ -5,6 +5,8 @@ use std::fmt::Debug;
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
+use crate::process::system::is_sanitized;
+
 /// The largest input, in bytes. Room for the largest executables that people sweep.
 pub const MAX_INPUT: usize = 256 << 20;
 
@@ -85,8 +87,9 @@ impl Input for Bytes {
     type Owned = Vec<u8>;
     const FORM: Form = Form::Bytes;
 
-    fn decode(&mut self, _: &[u8]) -> Result<(), &'static str> {
-        self.0 = None;
+    fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
+        // A read past the end shows only if the allocation ends there too.
+        self.0 = is_sanitized().then(|| bytes.to_vec());
         Ok(())
     }
 
@@ -113,6 +116,9 @@ impl Input for Text {
     fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
         self.0.clear();
         self.0.push_str(str::from_utf8(bytes).map_err(|_| "not UTF-8")?);
+        if is_sanitized() {
+            self.0.shrink_to_fit();
+        }
         Ok(())
     }
 

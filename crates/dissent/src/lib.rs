@@ -32,6 +32,7 @@
 //! assert_eq!(judge.judge(b" 7").blamed(), ["trimming"]);
 //! ```
 
+mod assertion;
 mod dictionary;
 mod engine;
 mod fixed_up;
@@ -45,6 +46,7 @@ mod outcome;
 mod panic;
 mod process;
 mod rule;
+mod setting;
 mod shrink;
 mod side;
 mod signature;
@@ -62,6 +64,7 @@ mod layout;
 mod replay;
 
 pub use arbitrary;
+pub use assertion::assert_agrees;
 pub use input::{Bytes, Input, Raw, Text, Typed};
 pub use judge::Judge;
 pub use judgement::{Judgement, Kind, Report, Verdict};
@@ -102,6 +105,7 @@ pub mod internal {
     pub use crate::panic::portable_path;
     pub use crate::process::protocol;
     pub use crate::rule::Rule;
+    pub use crate::setting::Setting;
     pub use crate::shrink::shrink;
     pub use crate::signature::signature;
     pub use crate::survey::{Mend, Survey, is_printable};
@@ -112,10 +116,13 @@ pub mod internal {
         explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
         process::death::Death,
+        process::host::Guest,
         process::inquiry::GoOn,
+        process::launch::{Launch, Limits, Locate, Output},
+        process::sanitizer::SANITIZER_MARK,
         process::session::Session,
         process::system::fix_addresses,
-        process::worker::{Heard, Launch, Limits, Locate, Output, Worker},
+        process::worker::{Heard, Worker},
         replay::INPUT_FLAG,
     };
 
@@ -126,8 +133,8 @@ pub mod internal {
     pub fn main(oracle: fn() -> crate::Judge, file: &str, manifest_dir: &str) -> ExitCode {
         let arguments: Vec<_> = std::env::args_os().skip(1).collect();
         match &arguments[..] {
-            [flag, board] if flag == protocol::WORKER_FLAG => {
-                crate::process::serve::serve(oracle, board.as_ref())
+            [flag, board, guest @ ..] if flag == protocol::WORKER_FLAG => {
+                crate::process::serve::serve(oracle, board.into(), guest.to_vec())
             }
             #[cfg(not(dissent_engine))]
             [flag, path] if flag == INPUT_FLAG => crate::replay::judge_here(oracle, path.as_ref()),

@@ -7,16 +7,17 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::case::{Case, Expectation, case_files, load_cases, load_file};
 use crate::explain::{explain, printable};
 use crate::judge::Judge;
 use crate::judgement::{Judgement, Verdict};
 use crate::layout::{Layout, files_if_any, read_input};
+use crate::process::launch::{Launch, Limits, Output};
 use crate::process::protocol::{Blob, Event, Plan, Request, Sieve};
 use crate::process::session::Session;
-use crate::process::worker::{Launch, Limits, Output};
+use crate::setting::Setting;
 use crate::signature::signature;
 
 /// Twice `run`'s default time, since tests are not optimized, and its default memory.
@@ -55,7 +56,7 @@ pub(crate) fn replay(file: &str, built_in: &str) -> ExitCode {
     }
 }
 
-type Test = Box<dyn FnOnce(&mut Replay) -> Result<(), Failed> + Send>;
+type Test = Box<dyn FnOnce(&mut Replay) -> Result<Completion, Failed> + Send>;
 
 struct Replay {
     layout: Layout,
@@ -83,6 +84,7 @@ impl Replay {
                     limits: LIMITS,
                     output,
                     locate: None,
+                    guest: None,
                 })
             })
             .map_err(|error| error.to_string())?;
@@ -95,10 +97,24 @@ impl Replay {
         let mutations = self.session.description.mutations;
         let orphans =
             Vec::from_iter(self.layout.orphans().iter().map(|folder| self.relative(folder)));
+        let note = self.differing_settings();
+        if let Some(note) = note.as_ref().filter(|_| !arguments.list) {
+            eprintln!("{note}");
+        }
         let shared = Arc::new(Mutex::new(self));
         let trial = |name: String, test: Test| {
-            let shared = Arc::clone(&shared);
-            Trial::test(name, move || test(&mut *shared.lock()?))
+            let (shared, note) = (Arc::clone(&shared), note.clone());
+            Trial::ignorable_test(name, move || {
+                test(&mut *shared.lock()?).map_err(|failed| match note {
+                    Some(note) => {
+                        format!("{}\n{note}", failed.message().unwrap_or_default()).into()
+                    }
+                    None => failed,
+                })
+            })
+        };
+        let plain = |test: fn(&mut Self) -> Result<(), Failed>| -> Test {
+            Box::new(move |this| test(this).map(|()| Completion::Completed))
         };
         // nextest starts one process for each test, which must not read every file.
         let only = arguments.filter.as_ref().filter(|_| arguments.exact);
@@ -116,8 +132,7 @@ impl Replay {
                 Err(message) => trials.push(Trial::test(test, move || Err(message.into()))),
             }
         }
-        trials
-            .push(trial("corpus".to_owned(), Box::new(Self::corpus)).with_ignored_flag(no_corpus));
+        trials.push(trial("corpus".to_owned(), plain(Self::corpus)).with_ignored_flag(no_corpus));
         if !orphans.is_empty() {
             let orphans = orphans.join(", ");
             let message =
@@ -125,9 +140,18 @@ impl Replay {
             trials.push(Trial::test("orphans", move || Err(message.into())));
         }
         if mutations > 0 {
-            trials.push(trial("mutations".to_owned(), Box::new(Self::mutations)));
+            trials.push(trial("mutations".to_owned(), plain(Self::mutations)));
         }
         Ok(trials)
+    }
+
+    /// Says how this build differs from the one that is fuzzed, if it does.
+    fn differing_settings(&self) -> Option<String> {
+        let off =
+            self.session.description.lacks.iter().filter(|it| **it != Setting::AddressSanitizer);
+        let off = Vec::from_iter(off.map(Setting::to_string)).join(" and ");
+        (!off.is_empty())
+            .then(|| format!("note: this build has {off} off, unlike the one that is fuzzed"))
     }
 
     fn explain(&self, input: &[u8], judgement: &Judgement) -> String {
@@ -138,9 +162,18 @@ impl Replay {
         printable(path.strip_prefix(&self.layout.root).unwrap_or(path).display(), 500)
     }
 
-    fn case(&mut self, case: &Case) -> Result<(), Failed> {
+    fn case(&mut self, case: &Case) -> Result<Completion, Failed> {
         let judgement = self.session.judge_case(case)?;
-        case.check(&judgement).map_err(|why| {
+        // Only a disagreement where none is expected means the same without the setting.
+        let is_known = matches!(case.expectation, Expectation::Known { .. });
+        if let Some(setting) = self.session.lack(case)
+            && (is_known || judgement.verdict == Verdict::Agree)
+        {
+            return Ok(Completion::ignored_with(format!(
+                "it needs {setting}, which this build has off"
+            )));
+        }
+        case.check(&judgement).map(|()| Completion::Completed).map_err(|why| {
             let why = Vec::from_iter(why.lines().map(|line| printable(line, 2000))).join("\n");
             let explained = self.explain(&case.input, &judgement);
             format!("{}: {why}\n{explained}", self.relative(&case.path)).into()

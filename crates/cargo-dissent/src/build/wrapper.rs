@@ -2,13 +2,20 @@
 //! unlike `RUSTFLAGS` it leaves the user's flags in force.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-/// Set for cargo, to the user's own wrapper or to nothing.
+use super::native::{self, Compilers};
+use crate::cli::Sanitizer;
+use crate::store::write_atomically;
+
+/// Set for cargo: to the user's own wrapper or to nothing, to the stub's file, and to the
+/// sanitizer if there is one.
 const MARKER: &str = "DISSENT_INNER_WRAPPER";
+pub(super) const STUB_PATH: &str = "DISSENT_STUB";
+pub(super) const SANITIZER: &str = "DISSENT_SANITIZER";
 
 const INSTRUMENTED: &[&str] = &[
     "-Cpasses=sancov-module",
@@ -29,48 +36,57 @@ const ENGINE: &[&str] =
     &["--cfg=dissent_engine", "-Cdebug-assertions=off", "-Coverflow-checks=off", "-Cpanic=unwind"];
 const ORACLE: &[&str] = &["-Clink-arg=-Wl,--wrap=memcmp,--wrap=bcmp"];
 
-/// Cargo also links the package's programs, which have no engine to define the callbacks.
-const STUB: &str = r#"#![no_std]
-core::arch::global_asm!(
-    ".irp name, 8bit_counters_init, pcs_init, trace_switch, trace_cmp1, trace_cmp2, trace_cmp4, \
-        trace_cmp8, trace_const_cmp1, trace_const_cmp2, trace_const_cmp4, trace_const_cmp8",
-    ".weak __sanitizer_cov_\\name",
-    ".hidden __sanitizer_cov_\\name",
-    "__sanitizer_cov_\\name:",
-    ".endr",
-    "ret",
-);"#;
+/// Callbacks that do nothing, for the programs that cargo and build scripts link beside the oracle.
+const STUB: &str = "\
+.irp name, 8bit_counters_init, pcs_init, trace_pc, trace_switch, trace_cmpf, trace_cmpd, \
+    trace_cmp1, trace_cmp2, trace_cmp4, trace_cmp8, \
+    trace_const_cmp1, trace_const_cmp2, trace_const_cmp4, trace_const_cmp8
+.weak __sanitizer_cov_\\name
+.hidden __sanitizer_cov_\\name
+__sanitizer_cov_\\name:
+.endr
+ret
+.section .note.GNU-stack, \"\", %progbits
+";
 
-/// Changes whenever what the wrapper adds does.
-pub fn fingerprint() -> u64 {
-    xxhash_rust::xxh3::xxh3_64(
-        [INSTRUMENTED, ENGINE, ORACLE, &[STUB]].concat().join(" ").as_bytes(),
-    )
-}
-
-/// Makes a cargo command compile through this wrapper, and then through the user's.
-pub fn install(cargo: &mut Command) -> Result<()> {
-    let inner = cargo_config2::Config::load()?.build.rustc_wrapper.unwrap_or_default();
-    cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(MARKER, inner);
-    Ok(())
-}
-
-/// Runs the compiler, if cargo started this process as its wrapper.
-pub fn run_if_asked() -> Option<ExitCode> {
-    let inner = std::env::var_os(MARKER)?;
-    let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
-    if words.first()? == "dissent" {
-        return None;
+/// Makes a cargo command compile through this program, and then through the user's wrapper.
+/// Returns the folder under `parent` to build in: cargo does not rebuild when what a wrapper adds
+/// changes, so each set of flags has its own.
+pub fn install(
+    cargo: &mut Command,
+    parent: &Path,
+    sanitizer: Option<Sanitizer>,
+) -> Result<PathBuf> {
+    let config = cargo_config2::Config::load()?;
+    let compilers = Compilers::of_user(&config);
+    let flags = format!(
+        "{:?} {sanitizer:?} {}",
+        [INSTRUMENTED, ENGINE, ORACLE, &[STUB]],
+        compilers.describe()
+    );
+    let folder =
+        parent.join(format!("{:08x}", xxhash_rust::xxh3::xxh3_64(flags.as_bytes()) as u32));
+    let stub = folder.join("stub.s");
+    if !stub.exists() {
+        write_atomically(&stub, STUB.as_bytes())?;
     }
-    let compiled = added_flags(&words).and_then(|flags| {
-        words.extend(flags);
-        if !inner.is_empty() {
-            words.insert(0, inner);
-        }
-        let status = Command::new(&words[0]).args(&words[1..]).status();
-        status.with_context(|| format!("cannot run {}", words[0].display()))
+    compilers.install(cargo, &folder)?;
+    cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(STUB_PATH, stub);
+    cargo.env(MARKER, config.build.rustc_wrapper.unwrap_or_default());
+    match sanitizer {
+        Some(Sanitizer::Address) => cargo.env(SANITIZER, "address"),
+        None => cargo.env_remove(SANITIZER),
+    };
+    Ok(folder)
+}
+
+/// Runs a compiler, if this process was started in its place.
+pub fn run_if_asked() -> Option<ExitCode> {
+    let command = native::command_if_asked().or_else(|| rustc_if_asked().map(Ok))?;
+    let status = command.and_then(|mut command| {
+        command.status().with_context(|| format!("cannot run {}", command.get_program().display()))
     });
-    Some(match compiled {
+    Some(match status {
         Ok(status) => ExitCode::from(status.code().unwrap_or(1) as u8),
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -79,34 +95,49 @@ pub fn run_if_asked() -> Option<ExitCode> {
     })
 }
 
-fn added_flags(words: &[OsString]) -> Result<Vec<OsString>> {
-    let values = |flag: &'static str| {
-        words.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_os_str())
-    };
-    let has = |flag, value: &str| values(flag).any(|it| it == value);
+fn rustc_if_asked() -> Option<Command> {
+    let inner = std::env::var_os(MARKER)?;
+    let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if words.first()? == "dissent" {
+        return None;
+    }
+    let flags = added_flags(&words);
+    if !inner.is_empty() {
+        words.insert(0, inner);
+    }
+    let mut command = Command::new(&words[0]);
+    // The runtime ships with stable Rust, but the flag is unstable. Build scripts still see stable.
+    if flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(b"-Z")) {
+        command.env("RUSTC_BOOTSTRAP", "1");
+    }
+    command.args(&words[1..]).args(flags);
+    Some(command)
+}
+
+fn added_flags(words: &[OsString]) -> Vec<OsString> {
+    let has = |flag: &str, value: &str| words.windows(2).any(|it| it[0] == flag && it[1] == value);
     let owned = |flags: &[&str]| Vec::from_iter(flags.iter().map(OsString::from));
-    let Some(target) = values("--target").next() else { return Ok(Vec::new()) };
+    let from_variable = |flag: &str, name: &str| {
+        std::env::var_os(name).map(|value| OsString::from_iter([flag.into(), value]))
+    };
+    if !words.iter().any(|word| word == "--target") {
+        return Vec::new();
+    }
     // `___` is cargo asking which cfgs hold, which decides the library's dependencies.
     let is_library = std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "dissent");
     if has("--crate-name", "___") || is_library && has("--crate-name", "dissent") {
-        return Ok(owned(ENGINE));
+        return owned(ENGINE);
+    }
+    // A build script is finding out what the compiler can do, and must not be told of nightly's.
+    if std::env::var_os("CARGO_CRATE_NAME").is_none() {
+        return Vec::new();
     }
     let mut flags = owned(INSTRUMENTED);
+    flags.extend(from_variable("-Zsanitizer=", SANITIZER));
     if has("--cfg", "test") {
         flags.extend(owned(ORACLE));
-    } else if let Some(out_dir) = values("--out-dir").next()
-        && ["bin", "cdylib", "dylib"].iter().any(|kind| has("--crate-type", kind))
-    {
-        let stub = Path::new(out_dir).join("dissent-stub.o");
-        let source = tempfile::Builder::new().suffix(".rs").tempfile_in(out_dir)?;
-        let object = tempfile::Builder::new().suffix(".o").tempfile_in(out_dir)?;
-        fs_err::write(&source, STUB)?;
-        let mut rustc = Command::new(&words[0]);
-        rustc.args(["--crate-name=stub", "--crate-type=lib", "--edition=2021", "--emit=obj"]);
-        rustc.arg("--target").arg(target).arg("-o").arg(object.path()).arg(source.path());
-        ensure!(rustc.status()?.success(), "cannot compile the stub for coverage callbacks");
-        object.persist(&stub)?;
-        flags.push(OsString::from_iter(["-Clink-arg=".as_ref(), stub.as_os_str()]));
+    } else if ["bin", "cdylib", "dylib"].iter().any(|kind| has("--crate-type", kind)) {
+        flags.extend(from_variable("-Clink-arg=", STUB_PATH));
     }
-    Ok(flags)
+    flags
 }

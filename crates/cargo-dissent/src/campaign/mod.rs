@@ -1,22 +1,27 @@
 //! One oracle's run: fuzzing jobs feed a shared corpus and a triage thread until the time is up.
 
 mod clerk;
+mod credit;
 mod job;
 mod pool;
+mod roster;
+mod shift;
 mod suspects;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use credit::Credit;
 use dissent::internal::protocol::{Blob, Literals, Plan};
 use dissent::internal::{Case, Expectation, fix_addresses};
 use pool::Pool;
 
-use crate::build::Built;
+use crate::build::{Builds, Built};
 use crate::cli::Run;
+use crate::engines::{Engine, Ready};
 use crate::exit::broken;
 use crate::interrupt;
 use crate::report::{Fuzzed, Progress, Record};
@@ -43,8 +48,11 @@ pub struct Campaign<'a> {
 struct Shared<'a> {
     campaign: &'a Campaign<'a>,
     built: &'a Built,
+    /// The build through which each input of the corpus goes once, if any. Triage then uses it too.
+    sanitized: Option<&'a Built>,
     options: &'a Run,
     pool: Mutex<Pool>,
+    credit: Mutex<Credit>,
     start: Instant,
     deadline: Instant,
     /// Tells the jobs to end.
@@ -52,6 +60,7 @@ struct Shared<'a> {
     compared: AtomicU64,
     inconclusive: AtomicU64,
     edges: AtomicU64,
+    side_edges: [AtomicU32; 64],
     /// The sides that have been compared, one bit each.
     sides: AtomicU64,
     restarts: AtomicU64,
@@ -68,6 +77,10 @@ impl Shared<'_> {
         self.pool.lock().expect("a panic in one thread ends the run")
     }
 
+    fn credit(&self) -> std::sync::MutexGuard<'_, Credit> {
+        self.credit.lock().expect("a panic in one thread ends the run")
+    }
+
     /// Stops the other threads if this one has failed.
     fn checked<T>(&self, result: Result<T>) -> Result<T> {
         result.inspect_err(|_| self.stop.store(true, Relaxed)).map_err(broken)
@@ -77,22 +90,24 @@ impl Shared<'_> {
 impl Campaign<'_> {
     pub fn run(
         &self,
-        built: &Built,
-        literals: Literals,
+        builds: &Builds,
+        engines: &[Ready],
         options: &Run,
         seed: u64,
         budget: Duration,
     ) -> Result<Record> {
         let start = Instant::now();
         let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
-        let plan = self.plan(literals, options);
+        let plan = self.plan(builds.literals.clone(), options);
         if options.runs.is_some() {
             fix_addresses();
         }
         let saved = self.seeds.saved.iter().map(|(_, input)| input.clone()).collect();
         let shared = Shared {
             campaign: self,
-            built,
+            built: &builds.fuzzed,
+            sanitized: builds.sanitized.as_ref(),
+            credit: Mutex::default(),
             options,
             pool: Mutex::new(Pool::new(self.store.corpus()?, saved)),
             start,
@@ -101,6 +116,7 @@ impl Campaign<'_> {
             compared: AtomicU64::new(0),
             inconclusive: AtomicU64::new(0),
             edges: AtomicU64::new(0),
+            side_edges: [const { AtomicU32::new(0) }; 64],
             sides: AtomicU64::new(0),
             restarts: AtomicU64::new(0),
             open: AtomicUsize::new(0),
@@ -109,6 +125,13 @@ impl Campaign<'_> {
             first_finding: OnceLock::new(),
         };
         let mut progress = Progress::new(&self.oracle.label, budget, jobs, seed);
+        let lineup =
+            |job| roster::lineup(job, jobs, engines.len()).into_iter().map(|at| &engines[at]);
+        let lineups: Vec<Vec<&Ready>> = (0..jobs).map(|job| lineup(job).collect()).collect();
+        // Only the built-in engine runs the opening inputs.
+        let openers = |lineups: &[Vec<&Ready>]| {
+            lineups.iter().filter(|it| it[0].engine == Engine::Builtin).count() as u64
+        };
         let (triaged, fuzzed) = thread::scope(|scope| {
             let (shared, (notices, inbox)) = (&shared, mpsc::channel());
             let clerk = scope.spawn(move || shared.checked(clerk::run(shared, &inbox)));
@@ -116,8 +139,9 @@ impl Campaign<'_> {
                 let (notices, mut plan) = (notices.clone(), plan.clone());
                 plan.seed =
                     fastrand::Rng::with_seed(seed ^ (index as u64).rotate_right(16)).u64(..);
-                plan.opening = Some((index as u64, jobs as u64));
-                scope.spawn(move || shared.checked(job::run(shared, index, plan, &notices)))
+                plan.opening = Some((openers(&lineups[..index]), openers(&lineups)));
+                let lineup = &lineups[index];
+                scope.spawn(move || shared.checked(job::run(shared, index, lineup, plan, &notices)))
             };
             let jobs: Vec<_> = (0..jobs).map(spawn_job).collect();
             drop(notices);
@@ -136,7 +160,16 @@ impl Campaign<'_> {
         self.store.set_last_run(counts).map_err(broken)?;
         self.store.cache_rows();
         record.counts = counts;
+        let contributions = std::mem::take(&mut *shared.credit()).into_list();
+        let idle =
+            engines.iter().filter(|ready| contributions.iter().all(|it| it.name != ready.engine));
+        if !options.stop_at_first && !interrupt::requested() && engines.len() > 1 {
+            record.notes.extend(
+                idle.map(|ready| format!("there was no time for a turn of {}", ready.engine)),
+            );
+        }
         record.fuzzed = Some(Fuzzed {
+            engines: contributions,
             seconds: start.elapsed().as_secs_f64(),
             first_finding_seconds: shared.first_finding.get().map(Duration::as_secs_f64),
             seed,

@@ -42,7 +42,9 @@ impl Pool {
         Self { stored, saved, packs, kept: Vec::new(), checkpointed: 0, index, fatal, avoid }
     }
 
-    pub fn add(&mut self, job: usize, input: Vec<u8>, replaces: Option<Blob>) {
+    /// Returns whether the input is new to this run.
+    pub fn add(&mut self, job: usize, input: Vec<u8>, replaces: Option<Blob>) -> bool {
+        let before = self.kept.len();
         // Only its own: in another job the longer input may stand for other features.
         if let Some(longer) = replaces.as_ref().map(|longer| xxh3_128(longer))
             && let Some(&at) = self.index.get(&longer).filter(|&&at| self.kept[at].job == job)
@@ -54,6 +56,7 @@ impl Pool {
             self.kept.push(Kept { input: Some(input), job, novel: replaces.is_none() });
             self.kept.len() - 1
         });
+        self.kept.len() > before
     }
 
     pub fn mark_fatal(&mut self, input: &[u8]) {

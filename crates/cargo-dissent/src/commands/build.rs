@@ -3,13 +3,22 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::build::Builds;
+use crate::cli::BuildFlags;
+use crate::engines;
 use crate::report::Reporter;
 use crate::workspace::Workspace;
 
-pub fn build(workspace: &Workspace, names: &[String], reporter: &mut Reporter) -> Result<()> {
-    for oracle in workspace.select(names)? {
-        let built = crate::build::build(workspace, oracle);
-        match built.and_then(|built| built.literals().map(|_| built.program)) {
+pub fn build(
+    workspace: &Workspace,
+    names: &[String],
+    flags: BuildFlags,
+    reporter: &mut Reporter,
+) -> Result<()> {
+    let oracles = workspace.select(names)?;
+    engines::prepare(flags.engine, &workspace.flags, reporter)?;
+    for oracle in oracles {
+        match Builds::new(workspace, oracle, flags).map(|builds| builds.fuzzed.program) {
             Ok(program) => {
                 reporter.say(format_args!("{}: built", oracle.label));
                 let (name, package) = (&oracle.layout.name, &oracle.package);

@@ -10,6 +10,7 @@ use dissent::internal::{Case, Limits, read_input};
 use dissent::{Judgement, Kind, Verdict};
 
 use crate::build::build;
+use crate::cli::Sanitizer;
 use crate::exit::broken;
 use crate::report::{Checked, Listing, Record, Reporter, RuleHits};
 use crate::seeds::{self, Seeds};
@@ -37,15 +38,19 @@ pub fn check(
     workspace: &Workspace,
     name: &str,
     paths: &[PathBuf],
+    sanitizer: Option<Sanitizer>,
     limits: Limits,
     reporter: &mut Reporter,
 ) -> Result<()> {
     let oracle = workspace.oracle(name)?;
-    let (files, cases) = (seeds::named_files(paths)?, seeds::cases(&oracle.layout)?);
-    let (store, seeds) = (Store::of(workspace, oracle), Seeds::load(&oracle.layout)?);
+    let (files, cases) =
+        (seeds::named_files(paths, &oracle.layout)?, seeds::cases(&oracle.layout)?);
+    let (store, seeds) =
+        (Store::of(workspace, oracle).sanitized(sanitizer), Seeds::load(&oracle.layout)?);
     let findings = store.findings()?;
     let earlier: HashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
-    let mut triage = build(workspace, oracle)?.triage(limits, &store, oracle, findings)?;
+    let mut triage =
+        build(workspace, oracle, sanitizer)?.triage(limits, &store, oracle, findings)?;
 
     let rules = triage.session.description.rules.clone();
     let (mut checked, mut failures, mut rule_hits) =

@@ -60,7 +60,7 @@ impl Context<'_> {
     }
 
     fn import(&self, paths: &[PathBuf]) -> Result<usize> {
-        let files = seeds::named_files(paths)?;
+        let files = seeds::named_files(paths, &self.oracle.layout)?;
         let mut new: BTreeSet<Vec<u8>> =
             files.iter().map(|file| read_input(file)).collect::<Result<_, _>>()?;
         let old = self.store.corpus()?.inputs;
@@ -75,7 +75,7 @@ impl Context<'_> {
 
     fn minimize(&self, limits: Limits) -> Result<usize> {
         let before = self.store.corpus()?;
-        let mut session = build(self.workspace, self.oracle)?.session(limits)?;
+        let mut session = build(self.workspace, self.oracle, None)?.session(limits)?;
         let kept = sift(&mut session, &[], before.inputs.iter().collect(), Sieve::Features)?;
         self.store.add_pack(kept.iter().copied(), &before.packs)?;
         let (after, before) = (grouped(kept.len()), grouped(before.inputs.len()));
@@ -91,7 +91,7 @@ impl Context<'_> {
             !working.is_empty() || !saved.is_empty(),
             "there is nothing to save yet: `cargo dissent run {label}`"
         );
-        let mut session = build(self.workspace, self.oracle)?.session(limits)?;
+        let mut session = build(self.workspace, self.oracle, None)?.session(limits)?;
 
         // A saved input that now disagrees is a failing test, and to drop it would hide that.
         let old: Vec<&Vec<u8>> = saved.iter().map(|(_, input)| input).collect();

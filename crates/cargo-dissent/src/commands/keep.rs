@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use dissent::internal::{Case, Expectation, Session, mask, signature, summary, symbols};
+use dissent::internal::{Case, Expectation, Session, Setting, mask, signature, summary, symbols};
 use dissent::{Kind, Outcome, Verdict};
 
-use crate::build::build;
-use crate::cli::Keep;
+use crate::build::{Built, build};
+use crate::cli::{Keep, Sanitizer};
 use crate::exit::broken;
 use crate::report::{BOLD, Reporter, shown};
 use crate::store::{Finding, Status, Store, write_atomically};
@@ -16,13 +16,14 @@ use crate::workspace::{Oracle, Workspace};
 pub fn keep(workspace: &Workspace, options: &Keep, reporter: &mut Reporter) -> Result<()> {
     let (oracle, mut finding) = Store::find(workspace, &workspace.oracles, &options.id)?;
     let request = Request::new(oracle, &options.case, options.known.as_deref(), options.force)?;
-    let mut session = build(workspace, oracle)?.session(options.limits.into())?;
-    request.write(&mut session, &Store::of(workspace, oracle), &mut finding, reporter)?;
-    reporter.say(format_args!(
-        "{BOLD}Next{BOLD:#}  {} {}",
-        workspace.test_command(oracle),
-        request.name
-    ));
+    let built = build(workspace, oracle, Sanitizer::behind(&finding.example.judgement))?;
+    let mut session = built.session(options.limits.into())?;
+    request.write(&built, &mut session, &Store::of(workspace, oracle), &mut finding, reporter)?;
+    let next = match Sanitizer::behind(&finding.example.judgement) {
+        Some(_) => format!("cargo dissent run {} --sanitize-corpus address", oracle.label),
+        None => format!("{} {}", workspace.test_command(oracle), request.name),
+    };
+    reporter.say(format_args!("{BOLD}Next{BOLD:#}  {next}"));
     reporter.field("path", request.path.to_string_lossy());
     Ok(())
 }
@@ -55,6 +56,7 @@ impl Request {
     /// Writes the case as it holds for today's code, which may not be what was fuzzed.
     pub fn write(
         &self,
+        built: &Built,
         session: &mut Session,
         store: &Store,
         finding: &mut Finding,
@@ -74,6 +76,7 @@ impl Request {
             timeout_ms: (finding.kind == Kind::Timeout)
                 .then_some(finding.limits.timeout.as_millis() as u64),
             memory_mib: (finding.kind == Kind::Memory).then_some(finding.limits.memory >> 20),
+            needs: built.setting_behind(&example.judgement),
             ..Case::default()
         };
         let judgement = session.judge_case(&case).map_err(broken)?;
@@ -117,6 +120,11 @@ impl Request {
         }
         store.save(finding, 0)?;
         reporter.say(format_args!("Wrote {}, a test that {effect}.", shown(&case.path)));
+        match case.needs {
+    Some(Setting::AddressSanitizer) => reporter.say("Only a build with the sanitizer shows this fault, so plain `cargo test` ignores it."),
+    Some(setting) => reporter.say(format_args!("A build without {setting}, such as `--release`, ignores it.")),
+    None => {}
+}
         Ok(())
     }
 }

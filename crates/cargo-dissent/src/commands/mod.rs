@@ -3,6 +3,8 @@
 mod build;
 mod check;
 mod corpus;
+mod doctor;
+mod export;
 mod findings;
 mod keep;
 mod list;
@@ -19,6 +21,9 @@ use crate::report::{Reporter, shown};
 use crate::workspace::Workspace;
 
 pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
+    if matches!(cli.command, Command::Doctor) {
+        return doctor::doctor(&cli.cargo, reporter);
+    }
     let workspace = &Workspace::load(&cli.cargo)?;
     if matches!(cli.command, Command::List | Command::Run(_) | Command::Findings { .. }) {
         for folder in workspace.orphans() {
@@ -31,10 +36,10 @@ pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
     match &cli.command {
         Command::New { name, library } => new::new(workspace, name, library.as_deref(), reporter),
         Command::List => list::list(workspace, reporter),
-        Command::Build { names, .. } => build::build(workspace, names, reporter),
+        Command::Build { names, build } => build::build(workspace, names, *build, reporter),
         Command::Run(options) => run::run(workspace, options, reporter),
-        Command::Check { name, paths, limits } => {
-            check::check(workspace, name, paths, (*limits).into(), reporter)
+        Command::Check { name, paths, sanitizer, limits } => {
+            check::check(workspace, name, paths, *sanitizer, (*limits).into(), reporter)
         }
         Command::Findings { name, all } => {
             findings::findings(workspace, name.as_slice(), *all, reporter)
@@ -44,6 +49,8 @@ pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
         Command::Review(options) => review::review(workspace, options, reporter),
         Command::Update(options) => update::update(workspace, options, reporter),
         Command::Corpus(command) => corpus::corpus(workspace, command, reporter),
+        Command::Export(options) => export::export(workspace, options, reporter),
+        Command::Doctor => unreachable!("it needs no workspace"),
     }
 }
 

@@ -61,6 +61,9 @@ pub fn new(
     reporter.say(format_args!("Wrote {} and added it to {}.", shown(&file), shown(manifest_path)));
     reporter.say("It compares two example sides. Try it, then put your own in their place.");
     reporter.say(format_args!("{BOLD}Next{BOLD:#}  cargo dissent run {name} --time 5s"));
+    if let Some(advice) = Workspace::advice_on_programs(package) {
+        reporter.warn(&advice);
+    }
     reporter.oracle(serde_json::json!({"name": name, "package": package.name, "path": file}));
     Ok(())
 }
@@ -107,7 +110,7 @@ fn workspace_source(workspace: &Workspace) -> Result<Option<InlineTable>> {
 }
 
 /// The source that this command was installed from, so that the two match.
-fn own_source() -> Result<InlineTable> {
+pub(super) fn own_source() -> Result<InlineTable> {
     let source = install_source().unwrap_or_default();
     if let Some((url, revision)) = source.strip_prefix("git+").and_then(|git| git.rsplit_once('#'))
     {

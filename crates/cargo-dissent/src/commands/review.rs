@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use dissent::internal::Session;
+
 use serde_json::json;
 
 use super::keep::{Request, suggested_name};
-use crate::build::build;
-use crate::cli::Review;
+use crate::build::OnDemand;
+use crate::cli::{Review, Sanitizer};
 use crate::exit::Exit;
 use crate::report::{BOLD, Reporter, detail, finding_json};
 use crate::seeds;
@@ -50,7 +50,7 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
         let mut findings =
             findings.iter().map(|row| store.finding(&row.id)).collect::<Result<Vec<_>>>()?;
         let total = findings.len();
-        let (mut session, mut entries) = (None::<Session>, Vec::new());
+        let (mut ready, mut entries) = (OnDemand::default(), Vec::new());
         for (position, finding) in findings.iter_mut().enumerate() {
             let name = free_name(oracle, finding);
             let choice = match cases.iter().any(|case| case.input == finding.example.input) {
@@ -68,13 +68,10 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
             quit |= matches!(choice, Choice::Quit);
             let mut path = None;
             if let Choice::Keep(request) = choice {
-                let session = match &mut session {
-                    Some(session) => session,
-                    None => {
-                        session.insert(build(workspace, oracle)?.session(options.limits.into())?)
-                    }
-                };
-                request.write(session, &store, finding, reporter)?;
+                let sanitizer = Sanitizer::behind(&finding.example.judgement);
+                let (built, session) =
+                    ready.get(workspace, oracle, sanitizer, options.limits.into())?;
+                request.write(built, session, &store, finding, reporter)?;
                 path = Some(request.path);
             }
             let mut entry = finding_json(&Row::from(&*finding));

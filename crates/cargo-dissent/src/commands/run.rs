@@ -4,28 +4,29 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::build::build;
+use crate::build::Builds;
 use crate::campaign::Campaign;
 use crate::cli::Run;
-use crate::interrupt;
 use crate::report::{Listing, Reporter};
 use crate::seeds::{self, Seeds};
 use crate::store::Store;
 use crate::workspace::Workspace;
+use crate::{engines, interrupt};
 
 pub fn run(workspace: &Workspace, options: &Run, reporter: &mut Reporter) -> Result<()> {
     let mut campaigns = Vec::new();
     for oracle in workspace.select(&options.names)? {
         let (seeds, cases) = (Seeds::load(&oracle.layout)?, seeds::cases(&oracle.layout)?);
-        let store = Store::of(workspace, oracle);
+        let store = Store::of(workspace, oracle)
+            .sanitized(options.build.sanitizer.or(options.build.sanitize_corpus));
         let findings = store.findings()?;
         campaigns.push(Campaign { oracle, store, seeds, cases, findings });
     }
-    let mut ready = Vec::new();
+    let (engines, mut ready) =
+        (engines::prepare(options.build.engine, &workspace.flags, reporter)?, Vec::new());
     for campaign in campaigns {
-        let built = build(workspace, campaign.oracle);
-        match built.and_then(|built| Ok((built.literals()?, built))) {
-            Ok((literals, built)) => ready.push((campaign, built, literals)),
+        match Builds::new(workspace, campaign.oracle, options.build) {
+            Ok(builds) => ready.push((campaign, builds)),
             Err(error) => reporter.failed(campaign.oracle, error),
         }
     }
@@ -33,11 +34,11 @@ pub fn run(workspace: &Workspace, options: &Run, reporter: &mut Reporter) -> Res
     interrupt::catch()?;
     let (end, count) = (Instant::now() + options.time, ready.len() as u32);
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    for ((campaign, built, literals), left) in ready.into_iter().zip((1..=count).rev()) {
+    for ((campaign, builds), left) in ready.into_iter().zip((1..=count).rev()) {
         // One that overran does not take the others' whole turn.
         let share =
             (end.saturating_duration_since(Instant::now()) / left).max(options.time / count / 2);
-        match campaign.run(&built, literals, options, seed, share) {
+        match campaign.run(&builds, &engines, options, seed, share) {
             Ok(record) => {
                 reporter.record(&record, Listing::Brief);
                 if options.stop_at_first && record.findings.iter().any(|it| it.is_open()) {

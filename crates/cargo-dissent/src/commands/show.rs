@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::cli::Sanitizer;
 use crate::report::{BOLD, Reporter, detail, finding_in_full};
 use crate::store::{Status, Store};
 use crate::workspace::{Workspace, quoted};
@@ -10,14 +11,24 @@ use crate::workspace::{Workspace, quoted};
 pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<()> {
     let (oracle, finding) = Store::find(workspace, &workspace.oracles, id)?;
     let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
-    let debug = format!(
-        "{} --config \"target.'cfg(all())'.runner='rust-gdb --args'\" -- {} {}",
-        workspace.test_command(oracle),
-        dissent::internal::INPUT_FLAG,
-        quoted(&file.to_string_lossy()),
-    );
+    let file = file.to_string_lossy();
+    let (title, debug) = match Sanitizer::behind(&finding.example.judgement) {
+        Some(_) => (
+            "to judge it again",
+            format!("cargo dissent check --sanitizer address {} {}", oracle.label, quoted(&file)),
+        ),
+        None => (
+            "under a debugger",
+            format!(
+                "{} --config \"target.'cfg(all())'.runner='rust-gdb --args'\" -- {} {}",
+                workspace.test_command(oracle),
+                dissent::internal::INPUT_FLAG,
+                quoted(&file),
+            ),
+        ),
+    };
     reporter.say(detail::finding(&oracle.label, &finding));
-    reporter.say(format_args!("{BOLD}under a debugger{BOLD:#}\n  {debug}"));
+    reporter.say(format_args!("{BOLD}{title}{BOLD:#}\n  {debug}"));
     if !matches!(finding.status, Status::Known(_)) {
         let keep = format!("cargo dissent keep {id} {}", super::keep::suggested_name(&finding));
         reporter.say(format_args!(

@@ -1,12 +1,12 @@
 //! `update`: brings known cases into line with what the sides do today.
 
 use anyhow::{Context, Result, ensure};
-use dissent::internal::{Case, Expectation, Form, printable};
+use dissent::internal::{Case, Expectation, Form, Setting, printable};
 use dissent::{Judgement, Verdict};
 use toml_edit::{Item, TableLike, value};
 
-use crate::build::build;
-use crate::cli::Update;
+use crate::build::OnDemand;
+use crate::cli::{Sanitizer, Update};
 use crate::exit::{Exit, broken};
 use crate::report::Reporter;
 use crate::seeds;
@@ -31,9 +31,14 @@ pub fn update(workspace: &Workspace, options: &Update, reporter: &mut Reporter) 
         if cases.is_empty() {
             continue;
         }
-        let mut session = build(workspace, oracle)?.session(options.limits.into())?;
-        let mut updated = Vec::new();
+        let sanitizer = |case: &Case| {
+            (case.needs == Some(Setting::AddressSanitizer)).then_some(Sanitizer::Address)
+        };
+        cases.sort_by_key(|case| sanitizer(case).is_some());
+        let (mut ready, mut updated) = (OnDemand::default(), Vec::new());
         for case in &cases {
+            let (_, session) =
+                ready.get(workspace, oracle, sanitizer(case), options.limits.into())?;
             let judgement = session.judge_case(case).map_err(broken)?;
             let Err(why) = case.check(&judgement) else { continue };
             let (label, name) = (&oracle.label, printable(&case.name, 200));

@@ -52,6 +52,9 @@ pub fn record(record: &Record) -> Value {
     oracle["inconclusive"] = json!(record.counts.inconclusive);
     oracle["findings"] = record.findings.iter().map(with_files).collect();
     oracle["rules"] = json!(record.rules);
+    if record.fuzzed.is_some() {
+        oracle["sides"] = json!(record.sides);
+    }
     if let Some(checked) = &record.checked {
         let files = checked.inconclusive.iter();
         let files = files.map(|(path, why)| json!({"path": path.to_string_lossy(), "reason": why}));

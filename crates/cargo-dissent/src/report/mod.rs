@@ -19,6 +19,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 pub use table::grouped;
 
+use crate::engines::Engine;
 use crate::exit::{Exit, broken};
 use crate::store::{Counts, Row};
 use crate::workspace::Oracle;
@@ -38,6 +39,8 @@ pub struct Record {
     /// Whether any two sides were compared with each other, as far as is known.
     pub sides_met: bool,
     pub rules: Vec<RuleHits>,
+    /// Empty unless it was fuzzed.
+    pub sides: Vec<SideEdges>,
     pub notes: Vec<String>,
     pub fuzzed: Option<Fuzzed>,
     pub checked: Option<Checked>,
@@ -63,7 +66,50 @@ impl RuleHits {
 }
 
 #[derive(Serialize)]
+pub struct SideEdges {
+    pub name: String,
+    /// Zero if it took the same path through every input.
+    pub edges: u32,
+}
+
+impl SideEdges {
+    /// A warning for each side whose code seems not to be instrumented.
+    fn warnings(sides: &[Self]) -> impl Iterator<Item = String> {
+        // The Rust around a foreign call has fewer edges than this, and far fewer than any real side.
+        const GLUE: u32 = 24;
+        let most = sides.iter().map(|side| side.edges).max().unwrap_or(0);
+        sides.iter().filter_map(move |Self { name, edges }| {
+            let what = match edges {
+                0 => "no coverage".to_owned(),
+                ..GLUE if most >= edges * 10 && most >= GLUE * 4 => format!("only {edges} edges"),
+                _ => return None,
+            };
+            Some(format!("`{name}` gave {what}, so it hardly guides the search; a library that cargo does not compile gives none"))
+        })
+    }
+}
+
+/// What one engine did in a run.
+#[derive(Serialize)]
+pub struct Contribution {
+    pub name: Engine,
+    pub seconds: f64,
+    pub compared: u64,
+    /// The edges, corpus inputs and new findings that it was the first to get.
+    pub edges: u64,
+    pub inputs: u64,
+    pub findings: u64,
+}
+
+impl Contribution {
+    pub fn new(name: Engine) -> Self {
+        Self { name, seconds: 0.0, compared: 0, edges: 0, inputs: 0, findings: 0 }
+    }
+}
+
+#[derive(Serialize)]
 pub struct Fuzzed {
+    pub engines: Vec<Contribution>,
     pub seconds: f64,
     pub first_finding_seconds: Option<f64>,
     pub seed: u64,
@@ -96,6 +142,7 @@ impl Record {
             untriaged: 0,
             sides_met: true,
             rules: Vec::new(),
+            sides: Vec::new(),
             notes: Vec::new(),
             fuzzed: None,
             checked: None,
@@ -168,7 +215,9 @@ impl Reporter {
         let stale = stale.map(|rule| {
             format!("the known difference `{}` explained nothing: is it stale?", rule.name)
         });
-        for note in record.notes.iter().cloned().chain(stale) {
+        // A run that ended at once may not have seen a second path.
+        let blind = SideEdges::warnings(&record.sides).filter(|_| record.counts.compared >= 1000);
+        for note in record.notes.iter().cloned().chain(stale).chain(blind) {
             self.warn(&format!("{}: {note}", record.label));
         }
         if let count @ 1.. = record.untriaged {

@@ -28,12 +28,32 @@ pub fn record(record: &Record, listing: Listing) -> String {
             lines.push(format!("  and {more} more; --json lists them all"));
         }
     }
+    if !record.sides.is_empty() {
+        let sides = record
+            .sides
+            .iter()
+            .map(|it| format!("{} {}", printable(&it.name, 80), grouped(it.edges)));
+        lines.push(format!("  edges by side: {}", Vec::from_iter(sides).join("; ")));
+    }
     let rules = record.rules.iter().filter(|rule| rule.hits > 0);
     let rules = Vec::from_iter(
         rules.map(|rule| format!("{} {}", printable(&rule.name, 80), grouped(rule.hits))),
     );
     if !rules.is_empty() {
         lines.push(format!("  known differences: {}", rules.join("; ")));
+    }
+    if let Some(engines @ [_, _, ..]) = record.fuzzed.as_ref().map(|run| &run.engines[..]) {
+        lines.push(format!(
+            "\n{BOLD}engine     seconds       compared  new edges  new inputs  new findings{BOLD:#}"
+        ));
+        lines.extend(engines.iter().map(|it| {
+            let [compared, edges, inputs, findings] =
+                [it.compared, it.edges, it.inputs, it.findings].map(grouped);
+            format!(
+                "{:10}{:8.1}{compared:>15}{edges:>11}{inputs:>12}{findings:>14}",
+                it.name, it.seconds
+            )
+        }));
     }
     let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
     let listed: Vec<&Row> = listed.collect();

@@ -16,6 +16,7 @@ pub use row::{INPUT_WIDTH, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::cli::Sanitizer;
 use crate::workspace::{Oracle, Workspace};
 
 /// The version of every JSON file in a store.
@@ -24,6 +25,8 @@ const FORMAT: u32 = 1;
 pub struct Store {
     root: PathBuf,
     dir: PathBuf,
+    /// The folders of the failing inputs that this build can judge. It adds to the first.
+    pending: &'static [&'static str],
 }
 
 /// How many inputs a run or a check judged.
@@ -44,7 +47,15 @@ impl Store {
     /// Nothing is created until something is written.
     pub fn of(workspace: &Workspace, oracle: &Oracle) -> Self {
         let root = workspace.root.join(".dissent");
-        Self { dir: root.join(oracle.full_name()), root }
+        Self { dir: root.join(oracle.full_name()), root, pending: &["pending"] }
+    }
+
+    /// For triage with a sanitizer, whose failing inputs a plain build would take for passing ones.
+    pub fn sanitized(self, sanitizer: Option<Sanitizer>) -> Self {
+        match sanitizer {
+            Some(Sanitizer::Address) => Self { pending: &["pending-sanitized", "pending"], ..self },
+            None => self,
+        }
     }
 
     /// Excludes other threads and processes until it is dropped.
@@ -62,24 +73,26 @@ impl Store {
     /// Puts a failing input on disk before anything else is done with it.
     pub fn add_pending(&self, input: &[u8]) -> Result<()> {
         let _lock = self.lock()?;
-        write_atomically(&self.pending_path(input), input)
+        write_atomically(&self.dir.join(self.pending[0]).join(content_name(input)), input)
     }
 
     pub fn remove_pending(&self, input: &[u8]) -> Result<()> {
-        remove_if_present(&self.pending_path(input))
+        let name = content_name(input);
+        self.pending
+            .iter()
+            .try_for_each(|folder| remove_if_present(&self.dir.join(folder).join(&name)))
     }
 
     /// The failing inputs that an earlier run did not get to triage.
     pub fn pending(&self) -> Result<Vec<Vec<u8>>> {
-        let files = files_if_any(&self.dir.join("pending"))?;
+        let mut files = Vec::new();
+        for folder in self.pending {
+            files.extend(files_if_any(&self.dir.join(folder))?);
+        }
         // A run that is still going may finish with one meanwhile.
         let inputs = files.iter().map(|file| read_input(file));
         let gone = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
         Ok(inputs.filter(|input| !input.as_ref().is_err_and(gone)).collect::<Result<_, _>>()?)
-    }
-
-    fn pending_path(&self, input: &[u8]) -> PathBuf {
-        self.dir.join("pending").join(content_name(input))
     }
 
     pub fn last_run(&self) -> Result<Option<Counts>> {

@@ -352,6 +352,8 @@ impl<'a> Triage<'a> {
             self.load_evidence(index)?;
             let mut edges = self.background.telling_edges(&self.evidence[&index]);
             edges.truncate(MAX_TELLING_EDGES);
+            // A worker knows where a block from GCC is only once it has run it.
+            self.session.trace(&self.ledger[index].example.input)?;
             let (addresses, mut lines) = (self.session.addresses(edges)?, Vec::new());
             let locate = self.session.launch.locate.as_ref().expect("the command symbolizes");
             // Each is the start of a block, and `locate` steps back from a return address.

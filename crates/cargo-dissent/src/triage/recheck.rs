@@ -1,11 +1,12 @@
 //! Brings stored findings up to date with today's build and today's cases.
 
 use anyhow::Result;
-use dissent::internal::{Case, Expectation, GoOn, signature};
+use dissent::internal::{Case, Expectation, GoOn, Setting, signature};
 use dissent::{Kind, Verdict};
 
 use super::examine::Confirmation;
 use super::{Effort, Index, Triage};
+use crate::cli::Sanitizer;
 use crate::store::{Example, Status};
 
 impl Triage<'_> {
@@ -13,6 +14,12 @@ impl Triage<'_> {
     pub fn recheck(&mut self, go_on: GoOn) -> Result<()> {
         for index in (0..self.ledger.len()).take_while(|_| go_on()) {
             let finding = self.ledger[index].clone();
+            if Sanitizer::behind(&finding.example.judgement).is_some()
+                && self.session.description.lacks.contains(&Setting::AddressSanitizer)
+            {
+                self.notes.extend(finding.is_open().then(|| "only a run with `--sanitize-corpus address` or `--sanitizer address` can close a sanitizer's finding".to_owned()));
+                continue;
+            }
             // Each look at a hang costs the whole timeout.
             if finding.kind != Kind::Timeout || finding.build != self.ledger.build {
                 let variants = finding.variants.iter().map(|variant| &variant.input);
@@ -88,10 +95,12 @@ impl Triage<'_> {
 
     /// Closes the findings that known cases pin, and opens those whose case is gone or has changed.
     pub fn pin(&mut self, cases: &[Case], go_on: GoOn) -> Result<()> {
-        let mut pins = Vec::new();
-        for case in
-            cases.iter().filter(|case| matches!(case.expectation, Expectation::Known { .. }))
-        {
+        let (mut pins, known) =
+            (Vec::new(), |case: &&Case| matches!(case.expectation, Expectation::Known { .. }));
+        // A case that this build cannot judge goes on pinning what it did.
+        let (unjudged, cases): (Vec<_>, Vec<_>) =
+            cases.iter().filter(known).partition(|case| self.session.lack(case).is_some());
+        for case in cases {
             let judgement = self.session.judge_case(case)?;
             if case.check(&judgement).is_ok() {
                 pins.push((case, Example { input: case.input.clone(), judgement }));
@@ -99,7 +108,7 @@ impl Triage<'_> {
         }
         for index in 0..self.ledger.len() {
             if let Status::Known(name) = &self.ledger[index].status
-                && pins.iter().all(|(case, _)| case.name != *name)
+                && pins.iter().map(|(case, _)| case).chain(&unjudged).all(|case| case.name != *name)
             {
                 self.ledger.change(index, |finding| finding.status = Status::Open)?;
             }

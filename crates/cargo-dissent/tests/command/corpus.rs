@@ -25,3 +25,34 @@ fn imports_minimizes_saves_and_never_touches_the_seeds() {
     project.dissent("corpus save NAME").exits(1).says("now disagree");
     project.cargo("test").exits(101).says("corpus/pool/saved/").says("\"100\"");
 }
+
+#[test]
+fn takes_only_the_inputs_from_other_fuzzers_folders() {
+    let project = Project::new("moved", NUMBERS);
+    project.write("fuzz/Cargo.toml", "[package.metadata]\ncargo-fuzz = true");
+    for (path, content) in [
+        ("fuzz/fuzz_targets/NAME.rs", "source"),
+        ("fuzz/corpus/NAME/3f7a", "1"),
+        ("fuzz/artifacts/NAME/crash-9c", "+2"),
+        ("fuzz/corpus/other/11", "other"),
+        ("afl/default/fuzzer_setup", "setup"),
+        ("afl/default/plot_data", "plot"),
+        ("afl/default/queue/id:000000,time:0,orig:a", "3"),
+        ("afl/default/queue/.state/variable_behavior/id:000000", "state"),
+        ("afl/default/crashes/README.txt", "readme"),
+        ("afl/default/crashes/id:000000,sig:06", "4 "),
+        ("hfuzz/HONGGFUZZ.REPORT.TXT", "report"),
+        ("hfuzz/SIGABRT.PC.7ffff7.fuzz", "+5"),
+        ("hfuzz/input/0a.00000001.honggfuzz.cov", "6"),
+    ] {
+        project.write(path, content);
+    }
+    project.dissent("corpus import NAME fuzz afl hfuzz afl/default/crashes").exits(0);
+    project.dissent("corpus export NAME all").exits(0);
+    assert_eq!(project.contents("all"), ["+2", "+5", "1", "3", "4 ", "6"].map(str::as_bytes));
+    project.dissent("run --runs 1 --jobs 1").exits(1).says("2 open findings");
+
+    std::fs::rename(project.path("fuzz/corpus/NAME"), project.path("fuzz/corpus/old")).unwrap();
+    std::fs::remove_dir_all(project.path("fuzz/artifacts")).unwrap();
+    project.dissent("corpus import NAME fuzz").exits(2).says("has inputs for old, other");
+}

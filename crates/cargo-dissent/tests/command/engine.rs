@@ -97,7 +97,9 @@ fn searches_known_code_again_in_another_mode() {
     }));"#;
     let project = Project::new("modes", &format!("{LADDER}{oracle}"));
     project.write("corpus/NAME/seed", "\x01`p@P 0\0\x10");
-    assert_panics(&project.fuzz(1_000_000, 1), &["second"]);
+    // Most seeds need under half a million runs, and where the code lies changes which do.
+    let run = project.dissent("run --runs 10000000 --seed 1 --jobs 1 --stop-at-first --json");
+    assert_panics(&run.exits(1).oracle(), &["second"]);
 }
 
 #[test]

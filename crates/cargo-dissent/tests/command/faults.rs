@@ -1,6 +1,6 @@
 //! Sides that panic, die, hang, print or leave processes behind.
 
-use crate::project::{Project, findings, id_with, input};
+use crate::project::{Project, findings, id_with, input, rows};
 
 pub const PLANTED: &str = r#"use std::hint::black_box;
 fn recurse(depth: u64) -> u64 { black_box(recurse(black_box(depth + 1))) + 1 }
@@ -25,27 +25,22 @@ dissent::main!(dissent::Oracle::bytes()
     .side("first", |input| dissent::ok(first(input)))
     .side("second", |input| dissent::ok(second(input))));"#;
 
+pub const PLANTED_ROWS: [&str; 7] = [
+    "a crash [second]",
+    "d mismatch [first,second]",
+    "e crash [first]",
+    "l timeout [second]",
+    "m memory [second]",
+    "p panic [first]",
+    "s crash [first]",
+];
+
 #[test]
 fn every_fault_is_one_finding_of_its_kind_and_side() {
     let project = Project::new("planted", PLANTED);
     let run = project.dissent("run --runs 320 --jobs 1 --timeout 1s --memory 100MiB --json");
     let oracle = run.exits(1).oracle();
-    let row = |it: &serde_json::Value| {
-        format!("{} {} {}", input(it).escape_ascii(), it["kind"], it["sides"])
-    };
-    let mut rows: Vec<String> =
-        findings(&oracle).iter().map(|it| row(it).replace('"', "")).collect();
-    rows.sort();
-    let expected = [
-        "a crash [second]",
-        "d mismatch [first,second]",
-        "e crash [first]",
-        "l timeout [second]",
-        "m memory [second]",
-        "p panic [first]",
-        "s crash [first]",
-    ];
-    assert_eq!(rows, expected);
+    assert_eq!(rows(&oracle), PLANTED_ROWS);
     for (byte, place) in [
         (b's', ":2: stack overflow"),
         (b'p', ":5:23: planted"),

@@ -18,6 +18,8 @@ pub const NUMBERS: &str = r#"dissent::main!(dissent::Oracle::text()
 pub struct Project {
     pub name: String,
     pub dir: PathBuf,
+    /// Set for every command, over the usual ones.
+    pub environment: Vec<(&'static str, String)>,
 }
 
 pub struct Output {
@@ -35,7 +37,7 @@ impl Project {
     pub fn empty(name: &str) -> Self {
         let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects").join(name);
         let _ = fs::remove_dir_all(&dir);
-        let project = Self { name: name.to_owned(), dir };
+        let project = Self { name: name.to_owned(), dir, environment: Vec::new() };
         let manifest = format!("[workspace]\n[package]\nname = \"p-{name}\"\nedition = \"2024\"\n");
         project.write("Cargo.toml", manifest);
         project.write("Cargo.lock", fs::read(library().join("../../Cargo.lock")).unwrap());
@@ -52,6 +54,17 @@ impl Project {
         project.write("Cargo.toml", project.read("Cargo.toml") + &entries);
         project.set_oracle(oracle);
         project
+    }
+
+    /// Adds to the manifest, whose last table is the oracle's.
+    pub fn append(&self, tables: &str) {
+        self.write("Cargo.toml", self.read("Cargo.toml") + tables + "\n");
+    }
+
+    /// Lets cargo download crates that this workspace does not use.
+    pub fn online(mut self) -> Self {
+        self.environment.push(("CARGO_NET_OFFLINE", "false".to_owned()));
+        self
     }
 
     pub fn set_oracle(&self, source: &str) {
@@ -81,12 +94,13 @@ impl Project {
     }
 
     /// Arguments are split at spaces, and `NAME` stands for the oracle's name.
-    fn prepare(&self, program: &str, arguments: &str) -> Command {
+    pub fn prepare(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command.args(arguments.replace("NAME", &self.name).split(' ')).current_dir(&self.dir);
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("build"));
         command.env("CARGO_NET_OFFLINE", "true").env("CARGO_TERM_COLOR", "never");
         command.env("NO_COLOR", "1").stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(self.environment.iter().cloned());
         command
     }
 
@@ -155,6 +169,15 @@ impl Output {
 
 pub fn findings(oracle: &Value) -> &[Value] {
     oracle["findings"].as_array().unwrap()
+}
+
+/// Each finding's input, kind and sides, sorted.
+pub fn rows(oracle: &Value) -> Vec<String> {
+    let row = |it: &Value| format!("{} {} {}", input(it).escape_ascii(), it["kind"], it["sides"]);
+    let mut rows: Vec<String> =
+        findings(oracle).iter().map(|it| row(it).replace('"', "")).collect();
+    rows.sort();
+    rows
 }
 
 pub fn input(finding: &Value) -> Vec<u8> {

@@ -10,6 +10,7 @@ use toml::Spanned;
 use super::{Case, Expectation, Recorded};
 use crate::input::Form;
 use crate::layout::{files_if_any, read_input};
+use crate::setting::Setting;
 use crate::value::Value;
 
 const FORMAT: u32 = 1;
@@ -26,6 +27,7 @@ struct Table {
     decoded: Option<Value>,
     timeout_ms: Option<u64>,
     memory_mib: Option<u64>,
+    needs: Option<Setting>,
     rule: Option<String>,
     known: Option<String>,
     outcomes: Option<BTreeMap<String, Recorded>>,
@@ -103,6 +105,7 @@ fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
     let own = [&top.name, &top.text, &top.known, &top.rule].into_iter().any(Option::is_some);
     if own
         || top.timeout_ms.or(top.memory_mib).is_some()
+        || top.needs.is_some()
         || top.hex.is_some()
         || top.decoded.is_some()
         || top.outcomes.is_some()
@@ -153,7 +156,7 @@ impl Table {
             }
             _ => return Err("`known` and `outcomes` go together".to_owned()),
         };
-        let Self { description, decoded, timeout_ms, memory_mib, .. } = self;
+        let Self { description, decoded, timeout_ms, memory_mib, needs, .. } = self;
         Ok(Case {
             name,
             path: path.to_owned(),
@@ -162,6 +165,7 @@ impl Table {
             decoded,
             timeout_ms,
             memory_mib,
+            needs,
             expectation,
         })
     }
@@ -190,6 +194,7 @@ impl Case {
         lines.extend(self.decoded.iter().map(|it| format!("decoded = {}", quote(&it.to_string()))));
         lines.extend(self.timeout_ms.map(|limit| format!("timeout_ms = {limit}")));
         lines.extend(self.memory_mib.map(|limit| format!("memory_mib = {limit}")));
+        lines.extend(self.needs.map(|setting| format!("needs = \"{setting}\"")));
         if let Expectation::Rule(rule) = &self.expectation {
             lines.push(format!("rule = {}", quote(rule)));
         }
@@ -272,6 +277,12 @@ mod tests {
                 description,
                 input,
                 timeout_ms: Some(300),
+                needs: [
+                    None,
+                    Some(Setting::OverflowChecks),
+                    Some(Setting::DebugAssertions),
+                    Some(Setting::AddressSanitizer),
+                ][round % 4],
                 expectation,
                 ..Case::default()
             };

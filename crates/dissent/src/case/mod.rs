@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::judgement::{Judgement, Verdict};
 use crate::outcome::Outcome;
+use crate::setting::Setting;
 use crate::value::Value;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +26,8 @@ pub struct Case {
     /// The limit that the case is about, in place of the usual one.
     pub timeout_ms: Option<u64>,
     pub memory_mib: Option<u64>,
+    /// The build setting without which its failure does not show.
+    pub needs: Option<Setting>,
     pub expectation: Expectation,
 }
 

@@ -24,6 +24,8 @@ pub(crate) struct Coverage {
     /// How many of `fresh` are of new edges.
     pub(super) fresh_edges: usize,
     pub(super) edges: u64,
+    /// The edges that no input had reached before the last one with fresh features.
+    pub(super) first: Vec<u32>,
     /// How many inputs have reached a new edge.
     pub(super) finds: u64,
 }
@@ -58,6 +60,7 @@ impl Coverage {
             fresh: Vec::new(),
             fresh_edges: 0,
             edges: 0,
+            first: Vec::new(),
             finds: 0,
         }
     }
@@ -107,9 +110,13 @@ impl Coverage {
                 self.by_any[edge] & class == 0
             });
         }
+        self.first.clear();
         for at in 0..self.fresh.len() {
             let (edge, class) = split(self.fresh[at]);
-            self.edges += u64::from(self.by_any[edge] == 0);
+            if self.by_any[edge] == 0 {
+                self.edges += 1;
+                self.first.push(edge as u32);
+            }
             if [&self.by_any, &self.by_agreeing][usize::from(agree)][edge] == 0 {
                 self.fresh.swap(at, self.fresh_edges);
                 self.fresh_edges += 1;

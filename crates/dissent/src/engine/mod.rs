@@ -2,6 +2,8 @@
 //! short turns, each to one [`Way`] of making them.
 
 mod avoid;
+#[cfg(dissent_engine)]
+mod blocks;
 mod climb;
 mod compares;
 mod corpus;
@@ -11,11 +13,14 @@ mod excursion;
 mod explore;
 mod front;
 mod generate;
+#[cfg(dissent_engine)]
+pub(crate) mod guest;
 mod lull;
 mod mutate;
 mod opening;
 mod parting;
 mod patches;
+mod reach;
 pub(crate) mod rng;
 mod shares;
 mod slopes;
@@ -38,6 +43,7 @@ use excursion::Excursions;
 use front::{Fronts, Place};
 use opening::Opening;
 use parting::Partings;
+use reach::Reach;
 use rng::Rng;
 use shares::{Shares, Way};
 use tally::Tally;
@@ -65,42 +71,8 @@ const STRAY_LULL: f64 = 2000.0;
 const CLOCK_THRESHOLD: f64 = 5_000.0;
 
 /// Fuzzes until the supervisor says stop or the plan's runs are done.
-pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, plan: Plan) -> io::Result<()> {
-    let mut engine = Engine {
-        form: judge.description.form,
-        tokens: Tokens::new(judge.description.tokens.clone(), plan.literals),
-        tally: Tally::new(judge.description.rules.len()),
-        judge,
-        link,
-        fronts: Fronts::new(),
-        partings: Partings::default(),
-        excursions: Excursions::default(),
-        recipes: Corpus::new(counters::len()),
-        longest_recipe: 0,
-        climb: None,
-        log: compares::Log::default(),
-        avoid: plan.avoid,
-        rng: Rng::new(plan.seed),
-        max_len: plan.max_len,
-        runs_left: u64::MAX,
-        uses_clock: plan.runs.is_none(),
-        spent: Spent::default(),
-        shares: Shares::default(),
-        last_work: 0,
-        sent: 0,
-        batch: Vec::new(),
-        scratch: Vec::new(),
-    };
-    counters::clear();
-    let mut known: Vec<&Blob> = plan.seeds.iter().chain(&plan.corpus).collect();
-    known.sort_by_key(|input| input.len());
-    for input in known {
-        if !engine.go_on()? {
-            break;
-        }
-        engine.try_input(input, Origin::Known)?;
-    }
-    engine.runs_left = engine.runs_left.min(plan.runs.unwrap_or(u64::MAX));
+pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, mut plan: Plan) -> io::Result<()> {
+    let mut engine = Engine::start(judge, link, &mut plan)?;
     let opening = Opening::new(engine.form, plan.max_len, plan.seeds);
     let (mut cursor, mut allowance, mut unsent) = (plan.opening, OPENING_WORK, 0.0);
     while engine.go_on()? {
@@ -134,6 +106,7 @@ struct Engine<'a> {
     form: Form,
     fronts: Fronts,
     partings: Partings,
+    reaches: Vec<Reach>,
     excursions: Excursions,
     /// The bytes from which the oracle's generator made inputs of the corpus.
     recipes: Corpus,
@@ -158,7 +131,51 @@ struct Engine<'a> {
     scratch: Vec<u8>,
 }
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
+    /// Takes what it needs from the plan, and runs the inputs that are known already.
+    fn start(judge: &'a mut Judge, link: &'a mut Link, plan: &mut Plan) -> io::Result<Self> {
+        let mut engine = Self {
+            form: judge.description.form,
+            tokens: Tokens::new(
+                judge.description.tokens.clone(),
+                std::mem::take(&mut plan.literals),
+            ),
+            tally: Tally::new(judge.description.rules.len()),
+            judge,
+            link,
+            fronts: Fronts::new(),
+            partings: Partings::default(),
+            reaches: Vec::new(),
+            excursions: Excursions::default(),
+            recipes: Corpus::new(counters::len()),
+            longest_recipe: 0,
+            climb: None,
+            log: compares::Log::default(),
+            avoid: std::mem::take(&mut plan.avoid),
+            rng: Rng::new(plan.seed),
+            max_len: plan.max_len,
+            runs_left: u64::MAX,
+            uses_clock: plan.runs.is_none(),
+            spent: Spent::default(),
+            shares: Shares::default(),
+            last_work: 0,
+            sent: 0,
+            batch: Vec::new(),
+            scratch: Vec::new(),
+        };
+        counters::clear();
+        let mut known: Vec<&Blob> = plan.seeds.iter().chain(&plan.corpus).collect();
+        known.sort_by_key(|input| input.len());
+        for input in known {
+            if !engine.go_on()? {
+                break;
+            }
+            engine.try_input(input, Origin::Known)?;
+        }
+        engine.runs_left = engine.runs_left.min(plan.runs.unwrap_or(u64::MAX));
+        Ok(engine)
+    }
+
     /// Answers the supervisor, and returns whether to run another input.
     #[inline]
     fn go_on(&mut self) -> io::Result<bool> {

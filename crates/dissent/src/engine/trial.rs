@@ -13,7 +13,7 @@ use crate::process::board::bump;
 use crate::process::protocol::Event;
 
 /// One mutant in this many is not fixed up, so that the sides' own checks are compared too.
-const UNFIXED: usize = 16;
+pub(super) const UNFIXED: usize = 16;
 /// A worker passes on this many new inputs at once, since the next input may be its last. After
 /// that it is likely to live, and waking the supervisor for each would cost more than finding it.
 const URGENT: u64 = 256;
@@ -178,11 +178,17 @@ impl Engine<'_> {
         if place == Place::Away {
             return self.weigh_again(run.input, Origin::Fresh(Place::Home));
         }
+        let (edges, fresh) =
+            (std::mem::take(&mut front.coverage.first), front.coverage.fresh_edge());
         self.link.board.header().edges.store(front.coverage.edges, Relaxed);
         // Each new set of sides is a new variety, so it comes here.
         self.link.board.header().sides.fetch_or(self.judge.compared_sides(), Relaxed);
         if origin != Origin::Known {
-            self.link.send(&Event::Kept { input: run.input.to_vec().into(), replaces: None })?;
+            self.link.send(&Event::Kept {
+                input: run.input.to_vec().into(),
+                replaces: None,
+                edges,
+            })?;
             self.sent += 1;
             if self.sent <= URGENT {
                 self.link.flush()?;
@@ -192,6 +198,9 @@ impl Engine<'_> {
         if run.verdict == Verdict::Agree {
             self.look_for_parting(run.input);
         }
+        if fresh {
+            self.measure_sides(run.input);
+        }
         Ok(())
     }
 
@@ -200,7 +209,11 @@ impl Engine<'_> {
     pub(super) fn replace(&mut self, place: Place, parent: usize, input: &[u8]) -> io::Result<()> {
         let replaces = Some(self.fronts[place].corpus.entries[parent].set_input(input).into());
         if place == Place::Home {
-            self.link.send(&Event::Kept { input: input.to_vec().into(), replaces })?;
+            self.link.send(&Event::Kept {
+                input: input.to_vec().into(),
+                replaces,
+                edges: Vec::new(),
+            })?;
             counters::clear();
         }
         Ok(())

@@ -131,11 +131,18 @@ impl Judge {
         if decoded { self.decoded.len().max(1) } else { 0 }
     }
 
+    /// Runs one side, as [`run_quietly`](Self::run_quietly) does. `before` is as for `run_watched`.
+    pub(crate) fn run_alone(&mut self, side: usize, input: &[u8], before: impl FnMut(usize)) {
+        self.left_out = !(1 << side);
+        self.run_quietly(input, before);
+        self.left_out = 0;
+    }
+
     /// Runs the sides and nothing else of the user's: no formatting and no rules.
-    pub(crate) fn run_quietly(&mut self, input: &[u8]) {
+    fn run_quietly(&mut self, input: &[u8], before: impl FnMut(usize)) {
         let lenient = std::mem::replace(&mut self.description.any_error_agrees, true);
         if self.begin(input) {
-            self.call_sides(input, |_| {});
+            self.call_sides(input, before);
         }
         self.release();
         self.description.any_error_agrees = lenient;

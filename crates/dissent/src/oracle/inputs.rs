@@ -40,6 +40,7 @@ impl<K: Raw, T> Oracle<K, T> {
         mut generate: impl FnMut(&mut Unstructured) -> arbitrary::Result<K::Owned> + 'static,
     ) -> Self {
         assert!(self.makers.generator.is_none(), "an oracle has at most one generator or grammar");
+        self.description.generates = true;
         self.makers.generator = Some(Box::new(move |choices| generate(choices).map(K::into_bytes)));
         self
     }

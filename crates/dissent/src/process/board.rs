@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use memmap2::MmapRaw;
 
 use crate::input::MAX_INPUT;
+use crate::judge::MAX_SIDES;
 
 /// Values of [`Header::running`] that are not a side's index.
 pub(crate) const IDLE: u32 = u32::MAX;
@@ -43,10 +44,15 @@ pub struct Header {
     /// While fuzzing: the other inputs.
     pub inconclusive: AtomicU64,
     pub edges: AtomicU64,
+    /// While fuzzing: the edges of each side.
+    pub side_edges: [AtomicU32; MAX_SIDES],
     /// While fuzzing: the sides that have been compared with another, one bit each.
     pub sides: AtomicU64,
     /// In a sweep, the current input's index. While fuzzing, the next opening input's.
     pub cursor: AtomicU64,
+    /// Of a worker that another engine started: its process id, and how it ended, as `wait` gives it.
+    pub(crate) id: AtomicU32,
+    pub(crate) status: AtomicU32,
     /// The call stack at its death, innermost first, as addresses in the binary. Zero ends it.
     pub(crate) frames: [AtomicU64; FRAMES],
 }
@@ -67,6 +73,12 @@ impl Board {
             file.set_len(len)?;
         }
         MmapRaw::map_raw(file).map(Self)
+    }
+
+    /// A board that no supervisor reads.
+    #[cfg(dissent_engine)]
+    pub fn unshared() -> io::Result<Self> {
+        memmap2::MmapMut::map_anon(HEADER_LEN + MAX_INPUT).map(|map| Self(map.into()))
     }
 
     #[inline]

@@ -4,9 +4,9 @@
 use std::io;
 use std::time::Instant;
 
+use super::launch::SHORT_TIMEOUT_SHARE;
 use super::protocol::{Blob, Census, Event, Plan, Request};
 use super::session::Session;
-use super::worker::SHORT_TIMEOUT_SHARE;
 use crate::fixed_up::{Fixing, shrunk, surveyed};
 use crate::judgement::{Judgement, Kind};
 use crate::likeness::{Bench, Goal, Relation};
@@ -107,7 +107,7 @@ impl Session {
         let (limits, mut kept) = (self.launch.limits, Vec::new());
         self.launch.limits = limits.hasty(Some(Kind::Timeout)).hasty(Some(Kind::Memory));
         let ended = self.ask(&Request::Fuzz(plan), go_on, |event| {
-            if let Event::Kept { input, replaces: None } = &event {
+            if let Event::Kept { input, replaces: None, .. } = &event {
                 kept.push(input.to_vec());
             }
             matches!(event, Event::Stopped).then_some(())

@@ -102,13 +102,11 @@ impl Bench for Lab<'_> {
 pub(super) fn trace(judge: &mut Judge, link: &Link, input: &[u8]) -> Vec<Vec<u32>> {
     let sides = 0..judge.description.sides.len();
     let alone = |side: usize| {
-        judge.left_out = !(1 << side);
         link.board.begin(input);
         counters::clear();
-        judge.run_quietly(input);
+        judge.run_alone(side, input, |_| {});
         let mut edges = Vec::new();
         counters::for_each(|edge, _| edges.push(edge as u32));
-        judge.left_out = 0;
         edges
     };
     sides.map(alone).collect()

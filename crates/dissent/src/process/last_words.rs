@@ -60,11 +60,31 @@ pub(super) fn install(header: &'static Header) {
 }
 
 extern "C" fn on_exit() {
-    record(false);
+    record(false, 0);
 }
 
-fn record(mut in_handler: bool) {
+/// Has a side's `exit` end the process before any handler that is registered so far runs.
+pub(crate) fn go_first_at_exit() {
+    #[cfg(target_env = "gnu")]
+    {
+        unsafe extern "C" {
+            #[link_name = "on_exit"]
+            fn register(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
+        }
+        extern "C" fn handler(code: c_int, _: usize) {
+            record(false, (code & 0xff) << 8);
+            // SAFETY: takes a plain value.
+            unsafe { libc::_exit(code) }
+        }
+        // SAFETY: the declaration is glibc's.
+        unsafe { register(handler, 0) };
+    }
+}
+
+/// `status` is as `wait` will give it.
+fn record(mut in_handler: bool, status: c_int) {
     let Some(header) = HEADER.get() else { return };
+    header.status.store(status as u32, Relaxed);
     // Rust's handler for a stack overflow aborts, and the first stack is the one that tells.
     if header.running.load(Relaxed) == IDLE || header.frames[0].swap(u64::MAX, Relaxed) != 0 {
         return;
@@ -84,7 +104,7 @@ fn record(mut in_handler: bool) {
 
 /// Records, and then lets the signal do what it would have done.
 extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    record(true);
+    record(true, signal);
     let index = SIGNALS.iter().position(|&it| it == signal);
     // SAFETY: the kernel passes a valid `info`, and the action is one that it gave us.
     unsafe {

@@ -1,12 +1,13 @@
-//! User code runs in worker processes. `serve` and `lab` are the worker's end, `worker`, `session`
-//! and `inquiry` are the supervisor's, and they talk through `protocol` and `board`.
+//! User code runs in worker processes. `serve` and `lab` are the worker's end, `launch`, `host`,
+//! `worker`, `session` and `inquiry` are the supervisor's, and they talk through `protocol` and
+//! `board`.
 
 pub(crate) mod board;
 #[cfg(dissent_engine)]
 pub(crate) mod image;
 mod lab;
 #[cfg(dissent_engine)]
-mod last_words;
+pub(crate) mod last_words;
 pub mod protocol;
 pub(crate) mod serve;
 pub(crate) mod system;
@@ -14,7 +15,13 @@ pub(crate) mod system;
 #[cfg(not(dissent_engine))]
 pub(crate) mod death;
 #[cfg(not(dissent_engine))]
+pub(crate) mod host;
+#[cfg(not(dissent_engine))]
 pub(crate) mod inquiry;
+#[cfg(not(dissent_engine))]
+pub(crate) mod launch;
+#[cfg(not(dissent_engine))]
+pub(crate) mod sanitizer;
 #[cfg(not(dissent_engine))]
 pub(crate) mod session;
 #[cfg(not(dissent_engine))]

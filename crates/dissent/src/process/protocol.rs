@@ -13,14 +13,19 @@ use crate::engine::Fatal;
 use crate::input::Form;
 use crate::judgement::Judgement;
 use crate::rule::Rule;
+use crate::setting::Setting;
 use crate::survey::Survey;
 
 /// Goes up with any change to these messages, the board, or the flags of an instrumented build.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The start of the worker's first line.
 pub const GREETING: &str = "dissent-protocol ";
-/// The argument that makes an oracle's binary a worker. The board's path follows it.
+/// The argument that makes an oracle's binary a worker. The board's path follows it, and then
+/// the arguments of a guest.
 pub const WORKER_FLAG: &str = "--dissent-worker";
+
+/// In another engine's input, what follows this is a recipe for the oracle's generator.
+pub const RECIPE_MARK: &[u8] = b"\xfe\xd1\x55";
 
 /// An oracle without its code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,23 +35,28 @@ pub struct Description {
     pub reference: Option<usize>,
     pub any_error_agrees: bool,
     pub tokens: Vec<Vec<u8>>,
+    pub generates: bool,
     pub fixes_up: bool,
     pub mutations: u64,
     pub rules: Vec<Rule>,
+    /// The settings that the worker's build has off.
+    pub lacks: Vec<Setting>,
 }
 
 impl Description {
     pub(crate) fn new(form: Form) -> Self {
-        let (sides, tokens, rules) = Default::default();
+        let (sides, tokens, rules, lacks) = Default::default();
         Self {
             form,
             sides,
             reference: None,
             any_error_agrees: false,
             tokens,
+            generates: false,
             fixes_up: false,
             mutations: 0,
             rules,
+            lacks,
         }
     }
 }
@@ -140,6 +150,8 @@ pub enum Event {
     Kept {
         input: Blob,
         replaces: Option<Blob>,
+        /// The edges that it was the first to reach in this worker.
+        edges: Vec<u32>,
     },
     /// The first input with its signature.
     Found {

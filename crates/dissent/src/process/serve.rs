@@ -1,19 +1,25 @@
 //! The worker: answers its supervisor's requests until the pipe closes.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::board::Board;
 use super::lab::{self, Lab};
-use super::protocol::{self, Blob, Event, GREETING, Request, Sieve, Swept, VERSION};
+use super::protocol::{
+    self, Blob, Description, Event, GREETING, Plan, Request, Sieve, Swept, VERSION,
+};
 use super::system;
+#[cfg(dissent_engine)]
+use crate::engine::guest::Runtime;
 use crate::engine::{self, Coverage, counters};
 use crate::judge::Judge;
 use crate::judgement::Verdict;
 use crate::panic;
+use crate::setting::Setting;
 
 /// The sides' stack, the same when fuzzing and in replay. A main thread's usual size on Linux.
 const STACK: usize = 8 << 20;
@@ -46,10 +52,29 @@ impl Link {
     pub fn flush(&mut self) -> io::Result<()> {
         self.events.flush()
     }
+
+    fn give_up(&mut self, message: String) -> io::Result<()> {
+        self.send(&Event::Broken(message)).and_then(|()| self.flush())
+    }
 }
 
-pub(crate) fn serve(oracle: fn() -> Judge, board: &Path) -> ExitCode {
-    match connect(board).and_then(|link| spawn(oracle, link)) {
+/// Fuzzes to a plan, with the built-in engine or as a guest.
+type Fuzz<'a> = &'a dyn Fn(&mut Judge, &mut Link, Plan) -> io::Result<()>;
+
+/// `guest` is another engine's name, runtime and arguments, if there is one.
+pub(crate) fn serve(oracle: fn() -> Judge, board: PathBuf, guest: Vec<OsString>) -> ExitCode {
+    system::become_worker();
+    #[cfg(dissent_engine)]
+    super::last_words::stand_aside();
+    let thread = std::thread::Builder::new().name("oracle".to_owned()).stack_size(STACK);
+    let thread = thread.spawn(move || match &guest[..] {
+        #[cfg(dissent_engine)]
+        [name, runtime, arguments @ ..] => {
+            visit(oracle, &board, Runtime::is_host(name), Runtime::load(name, runtime, arguments))
+        }
+        _ => work(oracle, connect(&board)?, &engine::fuzz),
+    });
+    match thread.and_then(|thread| thread.join().expect("the thread catches its panics")) {
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
             eprintln!("dissent worker: {error}");
             ExitCode::FAILURE
@@ -58,48 +83,85 @@ pub(crate) fn serve(oracle: fn() -> Judge, board: &Path) -> ExitCode {
     }
 }
 
-fn connect(board: &Path) -> io::Result<Link> {
+#[cfg(dissent_engine)]
+fn visit(
+    oracle: fn() -> Judge,
+    board: &Path,
+    has_host: bool,
+    runtime: io::Result<Runtime>,
+) -> io::Result<()> {
+    // A fork does not inherit all of this.
     system::become_worker();
+    if let Ok(runtime) = &runtime
+        && runtime.only_logs()
+    {
+        return engine::guest::log_compares(oracle(), runtime);
+    }
+    if has_host && call_supervisor(board).is_err() {
+        // The engine started this process after a death. The board still says what caused that, and
+        // the supervisor is about to end us all.
+        loop {
+            std::thread::park();
+        }
+    }
+    let mut link = connect(board)?;
+    let runtime = match &runtime {
+        Ok(runtime) => runtime,
+        Err(error) => return link.give_up(format!("cannot load the engine's runtime: {error}")),
+    };
+    work(oracle, link, &|judge, link, plan| {
+        super::last_words::go_first_at_exit();
+        engine::guest::fuzz(judge, link, plan, runtime)
+    })
+}
+
+/// Gets the standard streams that a child of the supervisor would have. Only the first caller can.
+#[cfg(dissent_engine)]
+fn call_supervisor(board: &Path) -> io::Result<()> {
+    let socket = board.with_extension("socket");
+    system::connect_stream(&socket, 0)?;
+    open_board(board)?.header().id.store(std::process::id(), Relaxed);
+    system::connect_stream(&socket, 1).and_then(|()| system::connect_stream(&socket, 2))
+}
+
+fn open_board(path: &Path) -> io::Result<Board> {
+    Board::map(&File::options().read(true).write(true).open(path)?)
+}
+
+fn connect(board: &Path) -> io::Result<Link> {
     let (requests, mut events) = system::take_pipes()?;
     writeln!(events, "\n{GREETING}{VERSION} {}", env!("CARGO_PKG_VERSION"))?;
-    let board = Board::map(&File::options().read(true).write(true).open(board)?)?;
     Ok(Link {
-        board: Box::leak(Box::new(board)),
+        board: Box::leak(Box::new(open_board(board)?)),
         requests: BufReader::new(requests),
         events: BufWriter::new(events),
         received: 0,
     })
 }
 
-fn spawn(oracle: fn() -> Judge, mut link: Link) -> io::Result<()> {
-    let thread = std::thread::Builder::new().name("oracle".to_owned()).stack_size(STACK);
+fn work(oracle: fn() -> Judge, mut link: Link, fuzz: Fuzz) -> io::Result<()> {
     #[cfg(dissent_engine)]
-    super::last_words::stand_aside();
-    let thread = thread.spawn(move || {
-        #[cfg(dissent_engine)]
-        super::last_words::install(link.board.header());
-        panic::install_hook();
-        let mut doing = "building the oracle";
-        let served = panic::catch(|| {
-            let judge = oracle();
-            doing = "dissent itself";
-            answer(judge, &mut link)
-        });
-        let message = match served {
-            Ok(Err(error)) if error.kind() == io::ErrorKind::Other => error.to_string(),
-            Ok(ended) => return ended,
-            Err(panic) => format!("{doing} panicked at {}: {}", panic.place, panic.message),
-        };
-        link.send(&Event::Broken(message)).and_then(|()| link.flush())
-    })?;
-    thread.join().expect("the thread catches its panics")
+    super::last_words::install(link.board.header());
+    panic::install_hook();
+    let mut doing = "building the oracle";
+    let served = panic::catch(|| {
+        let judge = oracle();
+        doing = "dissent itself";
+        answer(judge, &mut link, fuzz)
+    });
+    let message = match served {
+        Ok(Err(error)) if error.kind() == io::ErrorKind::Other => error.to_string(),
+        Ok(ended) => return ended,
+        Err(panic) => format!("{doing} panicked at {}: {}", panic.place, panic.message),
+    };
+    link.give_up(message)
 }
 
-fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
+fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
     let board = link.board;
     judge.running = &board.header().running;
     let mut coverage = Coverage::new();
-    let description = judge.description.clone();
+    let description = Description { lacks: Setting::lacking(), ..judge.description.clone() };
     link.send(&Event::Ready { description, counters: counters::len() })?;
     loop {
         let event = match link.receive()? {
@@ -129,7 +191,7 @@ fn answer(mut judge: Judge, link: &mut Link) -> io::Result<()> {
                 Event::Addresses(edges.into_iter().map(counters::address).collect())
             }
             Request::Fuzz(plan) => {
-                engine::fuzz(&mut judge, link, plan)?;
+                fuzz(&mut judge, link, plan)?;
                 Event::Stopped
             }
             Request::Forget => {

@@ -7,10 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::death::Death;
+use super::launch::Launch;
 use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
-use super::worker::{Heard, Launch, Worker};
+use super::worker::{Heard, Worker};
 use crate::case::Case;
 use crate::judgement::{Judgement, Kind};
+use crate::setting::Setting;
 
 /// Inputs per request. A death repeats the part of its batch before it.
 const BATCH: usize = 256;
@@ -152,6 +154,11 @@ impl Session {
                 }
             }
         }
+    }
+
+    /// The setting that a case needs and this build has off, if any.
+    pub fn lack(&self, case: &Case) -> Option<Setting> {
+        case.needs.filter(|setting| self.description.lacks.contains(setting))
     }
 
     /// Judges a case's input under the limits that it asks for.

@@ -1,24 +1,25 @@
-//! The supervisor's hold on one worker process. Nothing else starts user code.
+//! The supervisor's hold on one worker process.  Nothing else runs user code.
 
 use std::collections::VecDeque;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use super::board::{Board, Header, IDLE, MAKING};
 use super::death::{Death, cause_of_death};
 
-use super::protocol::{self, Description, Event, GREETING, Request, VERSION, WORKER_FLAG};
-use super::system::child;
+use super::host::Host;
+use super::launch::{Launch, Limits, Locate, SHORT_TIMEOUT_SHARE};
+use super::protocol::{self, Description, Event, GREETING, Request, VERSION};
+use super::sanitizer;
+use super::system::child::{self, Stranger};
 use crate::judgement::Kind;
 use crate::outcome::Outcome;
 
@@ -26,56 +27,12 @@ use crate::outcome::Outcome;
 const TICK: Duration = Duration::from_millis(20);
 /// How long building an oracle may take. Loading a large rule set takes seconds.
 const START_LIMIT: Duration = Duration::from_secs(300);
-/// How much of the end of a worker's output is kept.
-const OUTPUT_TAIL: usize = 4096;
-
-/// What one side may spend on one input.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
-    pub timeout: Duration,
-    /// Resident bytes of the whole worker.
-    pub memory: u64,
-}
-
-/// A candidate that takes this share of the time limit is taken for a hang.
-pub(super) const SHORT_TIMEOUT_SHARE: u32 = 25;
-
-impl Limits {
-    /// Lower limits, for candidates that are expected to pass the real one and would be slow to.
-    pub fn hasty(self, kind: Option<Kind>) -> Self {
-        match kind {
-            Some(Kind::Timeout) => Self { timeout: self.timeout / SHORT_TIMEOUT_SHARE, ..self },
-            Some(Kind::Memory) => {
-                Self { memory: (self.memory / 8).max(self.memory.min(128 << 20)), ..self }
-            }
-            _ => self,
-        }
-    }
-}
-
-/// Where the sides' printing goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Output {
-    Discard,
-    /// Its end is kept, to explain a death.
-    Capture,
-    Inherit,
-}
-
-/// Gives the lines of the code under test for a call stack, innermost first.
-pub type Locate = Arc<dyn Fn(&[u64]) -> Vec<String> + Send + Sync>;
-
-/// How to start a worker.
-#[derive(Clone)]
-pub struct Launch {
-    /// The oracle's binary.
-    pub program: PathBuf,
-    /// The package's folder, to run in as cargo's tests do. `None` when cargo has set that up.
-    pub package: Option<PathBuf>,
-    pub limits: Limits,
-    pub output: Output,
-    pub locate: Option<Locate>,
-}
+/// How much of the end of a worker's output is kept: room for a sanitizer's report.
+const OUTPUT_TAIL: usize = 128 << 10;
+/// How much of any other output explains a crash.
+const OUTPUT_SHOWN: usize = 4096;
+/// The board's status until a dying worker writes one.
+const NO_STATUS: u32 = u32::MAX;
 
 pub enum Heard {
     Event(Event),
@@ -88,7 +45,10 @@ pub enum Heard {
 /// A running worker. Dropping it ends the process and its children. On Linux the process also
 /// ends with the thread that started it.
 pub struct Worker {
+    /// The worker or, if it has a host, that engine.
     child: Child,
+    host: Option<Host>,
+    is_guest: bool,
     reaped: bool,
     board: Board,
     /// Until the file has been removed.
@@ -140,7 +100,7 @@ impl Worker {
     }
 
     fn spawn(launch: &Launch) -> io::Result<Self> {
-        let Launch { ref program, ref package, limits, output, ref locate } = *launch;
+        let Launch { ref program, limits, ref locate, ref guest, .. } = *launch;
         let path =
             std::env::temp_dir().join(format!("dissent-{:016x}", RandomState::new().hash_one(0)));
         let board =
@@ -150,39 +110,27 @@ impl Worker {
             io::Error::other(format!("cannot create {}: {error}", path.display()))
         })?;
         board.header().running.store(IDLE, Relaxed);
-        let mut command = Command::new(program);
-        command.arg(WORKER_FLAG).arg(&path);
-        if let Some(package) = package {
-            command.current_dir(package).env("CARGO_MANIFEST_DIR", package);
-        }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(match output {
-            Output::Discard => Stdio::null(),
-            Output::Capture => Stdio::piped(),
-            Output::Inherit => Stdio::inherit(),
-        });
-        if output != Output::Inherit {
-            // Error types that capture a backtrace would spend milliseconds on each rejection.
-            command.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
-        }
-        child::isolate(&mut command);
-        let mut child = command.spawn().map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot start {}: {error}", program.display()))
-        })?;
+        board.header().status.store(NO_STATUS, Relaxed);
+        let (child, host, (mut stdin, stdout, stderr)) =
+            launch.start(&board, &path).map_err(|error| {
+                let _harmless = std::fs::remove_file(&path);
+                io::Error::new(error.kind(), format!("cannot start {}: {error}", program.display()))
+            })?;
 
         // Each pipe has a thread, so that a stuck worker can never block its supervisor.
         let (requests, outbox) = mpsc::channel::<Vec<u8>>();
-        let mut stdin = child.stdin.take().expect("piped above");
         thread::spawn(move || outbox.iter().try_for_each(|frame| stdin.write_all(&frame)));
         let (inbox, events) = mpsc::channel();
-        let stdout = child.stdout.take().expect("piped above");
         thread::spawn(move || read_events(stdout, &inbox));
         let output = Arc::<Mutex<VecDeque<u8>>>::default();
-        let output_reader = child.stderr.take().map(|stderr| {
+        let output_reader = stderr.map(|stderr| {
             let output = Arc::clone(&output);
             thread::spawn(move || keep_tail(stderr, &output))
         });
         Ok(Self {
             child,
+            host,
+            is_guest: guest.is_some(),
             reaped: false,
             board,
             board_path: Some(path),
@@ -214,6 +162,11 @@ impl Worker {
         self.board.header().started.load(Relaxed) > 0
     }
 
+    /// Whether none of the user's code is running.
+    pub fn is_idle(&self) -> bool {
+        self.board.header().running.load(Relaxed) == IDLE
+    }
+
     /// Queues a request. If the worker is dead, `listen` says so.
     pub fn send(&mut self, request: &Request) {
         if self.requests.as_ref().is_some_and(|to| to.send(protocol::encode(request)).is_ok()) {
@@ -232,10 +185,18 @@ impl Worker {
             Err(RecvTimeoutError::Timeout) => {
                 // A process that a side forked may hold the pipe open.
                 if child::has_ended(&mut self.child) {
-                    child::kill(&mut self.child);
+                    self.kill();
                 }
                 Ok(Heard::Quiet)
             }
+        }
+    }
+
+    /// Kills the worker and whatever it started, but not its host.
+    fn kill(&mut self) {
+        match &self.host {
+            Some(host) => host.worker.kill(),
+            None => child::kill(&mut self.child),
         }
     }
 
@@ -247,7 +208,7 @@ impl Worker {
         if self.killed_for.is_some() {
             // It has had some ticks to write its call stack.
             return if elapsed > TICK * 3 {
-                child::kill(&mut self.child)
+                self.kill()
             };
         }
         self.checked = Instant::now();
@@ -258,39 +219,59 @@ impl Worker {
         let waited = self.stuck + elapsed.min(TICK * 10);
         self.stuck = if same && progress.1 != IDLE { waited } else { Duration::ZERO };
         let hangs = self.hanging.checked_shr(progress.1).is_some_and(|sides| sides & 1 == 1);
+        let id = self.host.as_ref().map_or(self.child.id(), |host| host.worker.id);
         if self.stuck > self.limits.timeout / if hangs { SHORT_TIMEOUT_SHARE } else { 1 } {
             self.killed_for = Some(Kind::Timeout);
-        } else if child::resident(&self.child).is_some_and(|bytes| bytes > self.limits.memory) {
+        } else if child::resident(id).is_some_and(|bytes| bytes > self.limits.memory) {
             self.killed_for = Some(Kind::Memory);
         }
-        if self.killed_for.is_some() {
-            child::stop(&mut self.child);
+        match &self.host {
+            _ if self.killed_for.is_none() => {}
+            Some(host) => host.worker.stop(),
+            None => child::stop(&mut self.child),
         }
     }
 
     /// Gives the process up to `grace` to end by itself, and then ends its whole group.
     fn reap(&mut self, grace: Duration) -> io::Result<ExitStatus> {
         if !std::mem::replace(&mut self.reaped, true) {
-            wait_until(grace, || child::has_ended(&mut self.child));
+            match &self.host {
+                Some(host) => host.end(&mut self.child),
+                None => wait_until(grace, || child::has_ended(&mut self.child)),
+            }
             child::kill(&mut self.child);
         }
         self.child.wait()
     }
 
     fn bury(&mut self) -> io::Result<Death> {
+        let unprovoked = self.is_idle() && self.killed_for.is_none();
+        if let Some(host) = self.host.as_ref().filter(|_| unprovoked) {
+            wait_until(TICK * 10, || child::has_ended(&mut self.child));
+            if child::has_ended(&mut self.child) {
+                return Err(host.failure());
+            }
+        }
+        let left = Some(self.board.header().status.load(Relaxed)).filter(|&it| it != NO_STATUS);
         let status = self.reap(Duration::from_secs(1))?;
+        let status = if self.host.is_some() { Stranger::status(left) } else { status };
         if let Some(reader) = self.output_reader.take() {
             wait_until(TICK * 10, || reader.is_finished());
         }
         let output = Vec::from(std::mem::take(&mut *self.output.lock().expect("never poisoned")));
-        let output = String::from_utf8_lossy(&output);
+        let report = sanitizer::outcome(&String::from_utf8_lossy(&output), self.locate.as_ref());
+        let output = String::from_utf8_lossy(&output[output.len().saturating_sub(OUTPUT_SHOWN)..]);
+        if self.is_guest && unprovoked && status.code().is_some() {
+            return Err(io::Error::other(format!("the engine ended by itself, saying:\n{output}")));
+        }
         let header = self.board.header();
         let frames =
             header.frames.iter().map(|frame| frame.load(Relaxed)).take_while(|&frame| frame != 0);
         let frames: Vec<u64> = frames.collect();
         let locate = self.locate.as_ref().filter(|_| !frames.is_empty());
         let places = locate.map_or_else(Vec::new, |locate| locate(&frames));
-        let outcome = cause_of_death(self.killed_for, status, &output, &places);
+        let outcome =
+            report.unwrap_or_else(|| cause_of_death(self.killed_for, status, &output, &places));
         // Memory that the sides have leaked can run out anywhere, but not in one long call.
         let leaked = self.killed_for == Some(Kind::Memory) && self.stuck.is_zero();
         if header.running.load(Relaxed) == MAKING && !leaked && !outcome.is_outside_kill() {
@@ -312,20 +293,23 @@ impl Drop for Worker {
     fn drop(&mut self) {
         // An idle worker exits when its pipe closes, which lets coverage tools write their data.
         self.requests = None;
-        let idle = self.board.header().running.load(Relaxed) == IDLE;
-        let _gone = self.reap(if idle { Duration::from_secs(1) } else { Duration::ZERO });
+        let _gone = self.reap(if self.is_idle() && !self.is_guest {
+            Duration::from_secs(1)
+        } else {
+            Duration::ZERO
+        });
         self.remove_board_file();
     }
 }
 
-fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
+pub(super) fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() && start.elapsed() < limit {
         thread::sleep(Duration::from_micros(200));
     }
 }
 
-fn read_events(stdout: ChildStdout, inbox: &Sender<Event>) -> Option<()> {
+fn read_events(stdout: impl Read, inbox: &Sender<Event>) -> Option<()> {
     let mut pipe = BufReader::new(stdout);
     // Constructors of C libraries can print before `main`.
     let mut lines = pipe.by_ref().split(b'\n').map_while(Result::ok);

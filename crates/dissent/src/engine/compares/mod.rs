@@ -7,7 +7,10 @@ mod callbacks;
 mod log;
 mod watch;
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+#[cfg(dissent_engine)]
+pub(super) use callbacks::redirect;
 
 pub(super) use log::{Log, Site, begin_side, trace};
 pub(super) use watch::{Sight, watch};
@@ -15,6 +18,14 @@ pub(super) use watch::{Sight, watch};
 /// The gate that LLVM tests before each callback.
 #[cfg_attr(dissent_engine, unsafe(export_name = "__sancov_should_track"))]
 static GATE: AtomicU64 = AtomicU64::new(0);
+
+/// Runs `code` with the gate open, for the engine that the callbacks are redirected to.
+pub(super) fn show<R>(code: impl FnOnce() -> R) -> R {
+    GATE.store(1, Relaxed);
+    let result = code();
+    GATE.store(0, Relaxed);
+    result
+}
 
 /// Two integers of `width` bytes. If `constant`, then `wanted` is in the code.
 #[derive(Clone, Copy)]

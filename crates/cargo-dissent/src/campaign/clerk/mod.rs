@@ -1,5 +1,7 @@
 //! The thread that triages what the jobs find, while they go on.
 
+mod screening;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -12,8 +14,9 @@ use dissent::{Judgement, Kind};
 
 use super::Shared;
 use super::suspects::Suspects;
+use crate::cli::Sanitizer;
 use crate::interrupt;
-use crate::report::{Record, RuleHits};
+use crate::report::{Record, RuleHits, SideEdges};
 use crate::store::{Counts, Example, Row, Status};
 use crate::triage::{Effort, Index, Triage};
 
@@ -55,6 +58,9 @@ struct Clerk<'a> {
     suspects: Suspects,
     /// How much of the corpus triage has learned from.
     learned: Option<usize>,
+    /// How much of the corpus has been queued for the sanitizer, and the queue.
+    screened: Option<usize>,
+    unscreened: Vec<Vec<u8>>,
     rule_hits: Vec<u64>,
     /// The first hang of each signature, which waits until nothing quicker does.
     hangs: BTreeMap<String, Example>,
@@ -65,7 +71,7 @@ struct Clerk<'a> {
 /// Runs until the jobs have ended, and returns the record without its counts.
 pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
     let campaign = shared.campaign;
-    let mut triage = shared.built.triage(
+    let mut triage = shared.sanitized.unwrap_or(shared.built).triage(
         shared.options.limits.into(),
         &campaign.store,
         campaign.oracle,
@@ -80,6 +86,8 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
         settled,
         suspects,
         learned: None,
+        screened: None,
+        unscreened: Vec::new(),
         rule_hits: vec![0; rules.len()],
         hangs,
         untriaged: 0,
@@ -95,6 +103,9 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
         }
         served => served?,
     }
+    for finding in &clerk.triage.ledger[campaign.findings.len()..] {
+        shared.credit().found(&finding.original);
+    }
     let mut record = Record::new(
         campaign.oracle,
         Counts::default(),
@@ -106,6 +117,9 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
     let absent = absent.map(|(_, side)| {
         format!("`{side}` was never compared: it abstained, failed or was excused on every input")
     });
+    let names = clerk.triage.session.description.sides.iter().cloned();
+    let edges = shared.side_edges.iter().map(|edges| edges.load(Relaxed));
+    record.sides = names.zip(edges).map(|(name, edges)| SideEdges { name, edges }).collect();
     record.notes = clerk.triage.notes.into_iter().chain(absent).collect();
     (record.untriaged, record.sides_met) = (clerk.untriaged, compared != 0);
     record.rules = RuleHits::list(&rules, &clerk.rule_hits);
@@ -132,6 +146,9 @@ impl Clerk<'_> {
             self.learn()?;
             self.triage.pin(&campaign.cases, &|| !interrupt::requested())?;
         }
+        if self.shared.sanitized.is_some() {
+            self.screen_cases_and_seeds()?;
+        }
         for input in campaign.store.pending()? {
             if !in_overtime() {
                 self.untriaged += 1;
@@ -151,7 +168,8 @@ impl Clerk<'_> {
             }
             let examine = self.suspects_are_due(ended);
             let busy = in_time() && (self.triage.has_work() || examine);
-            let idle = !busy && !ended && self.hangs.is_empty();
+            let screen = self.screening_is_due(&in_overtime);
+            let idle = !busy && !ended && !screen && self.hangs.is_empty();
             match inbox.recv_timeout(if idle { SUSPECTS_DELAY / 10 } else { Duration::ZERO }) {
                 Ok(Notice::Failed { input, seen }) => self.settle(input, *seen, &in_overtime)?,
                 Ok(Notice::Suspect { input, signature }) => self.suspects.push(signature, input),
@@ -159,6 +177,7 @@ impl Clerk<'_> {
                 Err(RecvTimeoutError::Disconnected) if !ended => ended = true,
                 Err(_) if busy && self.triage.has_work() => self.triage.work(&in_time)?,
                 Err(_) if !self.hangs.is_empty() => self.settle_hang()?,
+                Err(_) if screen => self.screen_some(&in_overtime)?,
                 Err(_) if busy => self.examine_suspect()?,
                 Err(_) if ended => return Ok(()),
                 Err(_) => {}
@@ -178,6 +197,11 @@ impl Clerk<'_> {
             .backlog
             .store(self.triage.has_work() || self.suspects.waiting().next().is_some(), Relaxed);
         let deadly = findings.iter().filter(|it| it.kind.is_fatal() && it.status != Status::Fixed);
+        // What only a sanitizer stops may hide mismatches in a build without it.
+        let deadly = deadly.filter(|it| {
+            shared.options.build.sanitizer.is_some()
+                || Sanitizer::behind(&it.example.judgement).is_none()
+        });
         shared.pool().avoid = deadly.clone().filter_map(|it| it.insight.fatal.clone()).collect();
         let hangs = |side: &String| {
             deadly.clone().any(|it| it.kind == Kind::Timeout && it.sides.contains(side))
@@ -200,6 +224,10 @@ impl Clerk<'_> {
         let inputs = self.shared.pool().lessons(&mut self.learned);
         let step = inputs.len().div_ceil(most).max(1);
         self.triage.learn(&Vec::from_iter(inputs.into_iter().step_by(step)))
+    }
+
+    fn is_answered(&self) -> bool {
+        self.shared.options.stop_at_first && self.shared.first_finding.get().is_some()
     }
 
     fn note_hit(&self, index: Index) {
@@ -284,9 +312,9 @@ impl Clerk<'_> {
         let spent = self.suspects.spent();
         let allowed =
             self.shared.start.elapsed().saturating_sub(SUSPECTS_DELAY).mul_f64(SUSPECTS_SHARE);
-        let answered =
-            self.shared.options.stop_at_first && self.shared.first_finding.get().is_some();
-        !answered && (jobs_have_ended || spent < allowed) && self.next_suspects().is_some()
+        !self.is_answered()
+            && (jobs_have_ended || spent < allowed)
+            && self.next_suspects().is_some()
     }
 
     fn is_closed(&self, signature: &str) -> bool {
@@ -347,6 +375,13 @@ impl Clerk<'_> {
             self.triage.notes.insert(format!(
                 "there was no time to compare {left} failing input(s) with the known findings that \
                  they resemble; the next run starts with them"
+            ));
+        }
+        if let count @ 1.. = self.unscreened.len()
+            && !self.is_answered()
+        {
+            self.triage.notes.insert(format!(
+                "there was no time to run {count} input(s) of the corpus with the sanitizer"
             ));
         }
         if slow > 0 {

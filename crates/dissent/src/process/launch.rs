@@ -1,0 +1,123 @@
+//! How a worker is started: by us, or by the engine whose guest it is.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::board::Board;
+use super::host::{Guest, Host};
+use super::protocol::WORKER_FLAG;
+use super::sanitizer;
+use super::system::child;
+use crate::judgement::Kind;
+
+/// What one side may spend on one input.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub timeout: Duration,
+    /// Resident bytes of the whole worker.
+    pub memory: u64,
+}
+
+/// A candidate that takes this share of the time limit is taken for a hang.
+pub(super) const SHORT_TIMEOUT_SHARE: u32 = 25;
+
+impl Limits {
+    /// Lower limits, for candidates that are expected to pass the real one and would be slow to.
+    pub fn hasty(self, kind: Option<Kind>) -> Self {
+        match kind {
+            Some(Kind::Timeout) => Self { timeout: self.timeout / SHORT_TIMEOUT_SHARE, ..self },
+            Some(Kind::Memory) => {
+                Self { memory: (self.memory / 8).max(self.memory.min(128 << 20)), ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Where the sides' printing goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Discard,
+    /// Its end is kept, to explain a death.
+    Capture,
+    Inherit,
+}
+
+/// Gives the lines of the code under test for a call stack, innermost first.
+pub type Locate = Arc<dyn Fn(&[u64]) -> Vec<String> + Send + Sync>;
+
+/// How to start a worker.
+#[derive(Clone)]
+pub struct Launch {
+    /// The oracle's binary.
+    pub program: PathBuf,
+    /// The package's folder, to run in as cargo's tests do. `None` when cargo has set that up.
+    pub package: Option<PathBuf>,
+    pub limits: Limits,
+    pub output: Output,
+    pub locate: Option<Locate>,
+    pub guest: Option<Guest>,
+}
+
+impl Launch {
+    /// Starts a worker on the board at `path`. The child is the worker or, if it has one, its host.
+    pub(super) fn start(
+        &self,
+        board: &Board,
+        path: &Path,
+    ) -> io::Result<(Child, Option<Host>, Streams)> {
+        let command = self.command(path);
+        let Some(guest) = self.guest.as_ref().filter(|guest| !guest.host.is_empty()) else {
+            return start_child(command, self.output)
+                .map(|(child, streams)| (child, None, streams));
+        };
+        let id = || board.header().id.load(Relaxed);
+        let (engine, host, [input, output, error]) = Host::start(command, &guest.log, path, id)?;
+        Ok((engine, Some(host), (Box::new(input), Box::new(output), Some(Box::new(error)))))
+    }
+
+    fn command(&self, path: &Path) -> Command {
+        let Self { ref program, ref package, output, ref locate, ref guest, .. } = *self;
+        let host = guest.iter().flat_map(|guest| &guest.host).map(AsRef::as_ref);
+        let mut words = host.chain([program.as_os_str(), WORKER_FLAG.as_ref(), path.as_os_str()]);
+        let mut command = Command::new(words.next().expect("there is a program"));
+        command.args(words).env("ASAN_OPTIONS", sanitizer::options(locate.is_none()));
+        if let Some(guest) = guest {
+            for name in &guest.unset {
+                command.env_remove(name);
+            }
+            command.args(&guest.arguments).envs(guest.environment.iter().copied());
+        }
+        if let Some(package) = package {
+            command.current_dir(package).env("CARGO_MANIFEST_DIR", package);
+        }
+        if output != Output::Inherit {
+            // Error types that capture a backtrace would spend milliseconds on each rejection.
+            command.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
+        }
+        child::isolate(&mut command);
+        command
+    }
+}
+
+/// A worker's standard input and output, and its standard error if that is captured.
+pub(super) type Streams =
+    (Box<dyn Write + Send>, Box<dyn Read + Send>, Option<Box<dyn Read + Send>>);
+
+fn start_child(mut command: Command, output: Output) -> io::Result<(Child, Streams)> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(match output {
+        Output::Discard => Stdio::null(),
+        Output::Capture => Stdio::piped(),
+        Output::Inherit => Stdio::inherit(),
+    });
+    let mut child = command.spawn()?;
+    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("piped above");
+    let error = child.stderr.take().map(|error| Box::new(error) as _);
+    Ok((child, (Box::new(input), Box::new(output), error)))
+}
