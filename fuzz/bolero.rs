@@ -1,0 +1,38 @@
+// Written by `cargo dissent export`, which replaces any change.
+#![cfg(test)]
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/ports/inflate.rs"]
+mod oracle_inflate;
+
+#[test]
+fn r#inflate() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_inflate::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/json.rs"]
+mod oracle_json;
+
+#[test]
+fn r#json() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_json::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/rules/regex.rs"]
+mod oracle_regex;
+
+#[test]
+fn r#regex() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_regex::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/x86_64.rs"]
+mod oracle_x86_64;
+
+#[test]
+fn r#x86_64() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_x86_64::dissent_oracle, input));
+}
