@@ -24,6 +24,8 @@ const MAX_CAUSES: usize = 256;
 /// The source lines kept for a finding, and the edges looked up to get them.
 const MAX_LINES: usize = 6;
 const MAX_TELLING_EDGES: usize = 40;
+/// Nearly every input is shrunk in far less.
+const LEAST_SHRINKING: Duration = Duration::from_millis(500);
 
 /// A finding's place in the ledger.
 pub type Index = usize;
@@ -154,8 +156,10 @@ impl<'a> Triage<'a> {
         let peers = self.ledger.live(&signature);
         let Some(&first) = peers.first() else {
             // A word of the message may be in the input by chance, and then shrinking removes it.
+            // That is worth a moment even when time is up, or one cause would become two findings.
             if signature != whole {
-                let small = self.shrink(&example, false, go_on)?;
+                let end = Instant::now() + LEAST_SHRINKING;
+                let small = self.shrink(&example, false, &|| go_on() || Instant::now() < end)?;
                 if small.signature() != signature {
                     return self.place(small, effort, go_on);
                 }

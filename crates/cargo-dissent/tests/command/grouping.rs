@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, findings, id_with, input};
+use crate::project::{Project, findings, id_with, input, rows};
 
 /// Two bugs that give the same error, and two that differ in the same field. Each has many inputs.
 const FOUR_BUGS: &str = r#"use std::hint::black_box;
@@ -104,4 +104,16 @@ fn control_characters_reach_the_terminal_escaped() {
             "{text:?}"
         );
     }
+}
+
+#[test]
+fn an_input_that_holds_a_word_of_its_message_is_no_second_finding_when_time_is_up() {
+    let oracle = r#"dissent::main!(dissent::Oracle::bytes()
+        .side("one", |input| dissent::ok(input.starts_with(b"p") && panic!("planted"))));"#;
+    let project = Project::new("echoed", oracle);
+    project.write("in/p", "p");
+    project.dissent("check NAME in").exits(1);
+    let input = format!("planted{}", "x".repeat(2000));
+    project.write(".dissent/p-NAME/NAME/pending/input", input);
+    assert_eq!(rows(&project.dissent("run --time 1ms --json").oracle()), ["p panic [one]"]);
 }
