@@ -63,16 +63,7 @@ pub enum Command {
     /// Fuzz, then list what was found
     Run(Run),
     /// Judge files and folders without fuzzing, then group and shrink what disagrees
-    Check {
-        name: String,
-        #[arg(required = true)]
-        paths: Vec<PathBuf>,
-        /// Judge with this sanitizer
-        #[arg(long, value_enum)]
-        sanitizer: Option<Sanitizer>,
-        #[command(flatten)]
-        limits: LimitFlags,
-    },
+    Check(Check),
     /// List the findings of earlier runs
     Findings {
         name: Option<String>,
@@ -89,7 +80,11 @@ pub enum Command {
     Keep(Keep),
     /// Walk through the open findings: keep each, keep it as known, or skip it
     Review(Review),
-    /// Record today's outcomes in the known cases that have changed
+    /// Name the commit or release that changed what a finding's input does
+    Bisect(Bisect),
+    /// Write what the sides answer on some inputs to regressions/NAME/SET.toml, as goldens
+    Record(Record),
+    /// Accept today's outcomes in the known cases and goldens that have changed
     Update(Update),
     /// Work with an oracle's corpus
     #[command(subcommand)]
@@ -128,7 +123,7 @@ pub struct Run {
     pub limits: LimitFlags,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args)]
 pub struct BuildFlags {
     /// What makes the inputs
     #[arg(long, value_enum, default_value_t)]
@@ -139,6 +134,12 @@ pub struct BuildFlags {
     /// Fuzz without it, but run each input of the corpus once with this sanitizer
     #[arg(long, value_enum, value_name = "SANITIZER", conflicts_with = "sanitizer")]
     pub sanitize_corpus: Option<Sanitizer>,
+    /// Judge each side against itself in an old build: of a git revision, or with other releases
+    #[arg(long, value_name = "REV|CRATE@VERSION")]
+    pub against: Vec<String>,
+    /// Pass over an oracle whose two builds are the same, even if all are
+    #[arg(long, requires = "against")]
+    pub skip_unchanged: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -167,6 +168,46 @@ impl EngineChoice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Sanitizer {
     Address,
+}
+
+#[derive(Args)]
+pub struct Check {
+    pub name: String,
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Judge with this sanitizer
+    #[arg(long, value_enum)]
+    pub sanitizer: Option<Sanitizer>,
+    /// Judge each side against itself in an old build
+    #[arg(long, value_name = "REV|CRATE@VERSION")]
+    pub against: Vec<String>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct Bisect {
+    /// A finding's id, or any unique prefix
+    pub id: String,
+    /// Where to start [default: what it was found against]
+    #[arg(long, value_name = "REV|CRATE@VERSION")]
+    pub against: Vec<String>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct Record {
+    pub name: String,
+    /// The file's name: letters, digits, `_`, `-` and `.`. Cases that it has stay as they are
+    pub set: String,
+    /// Files and folders [default: corpus/NAME]
+    pub paths: Vec<PathBuf>,
+    /// Take each line of the files as an input
+    #[arg(long)]
+    pub lines: bool,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 #[derive(Args)]
@@ -324,6 +365,11 @@ impl CargoFlags {
             [(self.locked, "--locked"), (self.offline, "--offline"), (self.frozen, "--frozen")];
         let switches = switches.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned());
         switches.chain(self.config.iter().map(|value| format!("--config={value}"))).collect()
+    }
+
+    /// The same for a lock file of our own.
+    pub fn unlocked(&self) -> Vec<String> {
+        Self { locked: false, frozen: false, offline: self.is_offline(), ..self.clone() }.common()
     }
 }
 

@@ -1,11 +1,13 @@
 //! `cargo dissent`: builds, fuzzes and triages a workspace's oracles.
 
+mod baseline;
 mod build;
 mod campaign;
 mod cli;
 mod commands;
 mod engines;
 mod exit;
+mod git;
 mod imports;
 mod interrupt;
 mod report;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use cargo_metadata::{MetadataCommand, Package};
 use dissent::internal::Layout;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{DocumentMut, Item, Table};
 
 use crate::cli::CargoFlags;
 
@@ -124,6 +124,15 @@ impl Workspace {
         (asked, on)
     }
 
+    /// The flags that ask cargo for them.
+    pub fn feature_flags(&self, oracle: &Oracle) -> Vec<String> {
+        let features = self.flags.features.iter().chain(&oracle.required_features);
+        let mut flags = Vec::from_iter(features.map(|features| format!("--features={features}")));
+        flags.extend(self.flags.all_features.then(|| "--all-features".to_owned()));
+        flags.extend(self.flags.no_default_features.then(|| "--no-default-features".to_owned()));
+        flags
+    }
+
     /// What to do about a package whose code is all in programs, which no test can call.
     pub fn advice_on_programs(package: &Package) -> Option<String> {
         let name = &package.name;
@@ -217,6 +226,20 @@ pub fn edit_toml(path: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<()>)
 
 pub fn read_manifest(path: &Path) -> Result<DocumentMut> {
     fs_err::read_to_string(path)?.parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The table at a path of keys, which is made if need be.
+pub fn table_at<'a, 'b>(
+    manifest: &'a mut DocumentMut,
+    path: impl IntoIterator<Item = &'b str>,
+) -> &'a mut Item {
+    path.into_iter().fold(manifest.as_item_mut(), |item, key| {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        let new =
+            if item.is_value() { toml_edit::value(new.into_inline_table()) } else { new.into() };
+        item[key].or_insert(new)
+    })
 }
 
 fn oracles_of(package: &Package) -> Result<Vec<Oracle>> {

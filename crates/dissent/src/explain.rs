@@ -86,9 +86,23 @@ fn part(value: Option<&Value>, most: usize) -> String {
     value.map_or("(nothing)".to_owned(), |value| printable(value, most))
 }
 
+/// Of a breach that is not between outcomes: what the law or its encoder said.
+fn reason(breach: &Judgement) -> Option<&str> {
+    match &breach.reports[..] {
+        [Report { outcome: Outcome::Error(text), .. }] => Some(text),
+        _ => None,
+    }
+}
+
 /// What happened, on one line without colour.
 pub fn summary(judgement: &Judgement) -> String {
     const EACH: usize = 60;
+    if let Some(breach) = &judgement.breach {
+        let how = reason(&breach.judgement)
+            .map_or_else(|| summary(&breach.judgement), |it| printable(it, EACH * 2));
+        let colon = if how.is_empty() { "" } else { ": " };
+        return format!("breaks `{}`{colon}{how}", printable(&breach.law, EACH));
+    }
     let mut groups = judgement.groups();
     if let [first, other] = &groups[..]
         && let (Outcome::Value(a), Outcome::Value(b)) = (&first[0].outcome, &other[0].outcome)
@@ -119,13 +133,28 @@ pub fn explain(input: &[u8], form: Form, judgement: &Judgement) -> String {
     if shown != hex && !input.is_empty() && input.len() <= 64 {
         lines.push(format!("  {hex}"));
     }
+    lines.extend(outcomes(judgement));
+    if let Some(breach) = &judgement.breach {
+        lines.push(format!("{BOLD}breaks the law{BOLD:#} {}", printable(&breach.law, SHOWN)));
+        let (detail, reason) = (Some(&*breach.detail), reason(&breach.judgement));
+        let said = detail.into_iter().chain(reason).filter(|text| !text.is_empty());
+        lines.extend(said.map(|text| format!("  {}", printable(text, SHOWN))));
+        if reason.is_none() {
+            lines.extend(outcomes(&breach.judgement));
+        }
+    }
+    lines.join("\n")
+}
+
+fn outcomes(judgement: &Judgement) -> Vec<String> {
+    let mut lines = Vec::new();
     if let Some(repaired) = &judgement.repaired {
         let rules = printable(judgement.rules.join(", "), SHOWN);
         lines.push(format!("{BOLD}still differs after its repair{BOLD:#} ({rules})"));
         lines.push(format!("  {}", printable(repaired, SHOWN)));
     }
     if let Some(reason) = &judgement.reason {
-        lines.push(format!("{BOLD}inconclusive{BOLD:#}: {reason}"));
+        lines.push(format!("{BOLD}inconclusive{BOLD:#}: {}", printable(reason, SHOWN)));
     }
     let groups = judgement.groups();
     let abstaining = judgement.reports.iter().filter(|it| !it.is_compared());
@@ -161,7 +190,7 @@ pub fn explain(input: &[u8], form: Form, judgement: &Judgement) -> String {
     if let Some(first) = values.next() {
         values.for_each(|other| lines.extend(difference(judgement, &first, &other)));
     }
-    lines.join("\n")
+    lines
 }
 
 /// Two parts for display. Long ones start a little before where they differ.
@@ -175,6 +204,13 @@ fn from_first_difference(left: Option<&Value>, right: Option<&Value>) -> (String
         format!("{}{}", if skip > 0 { "…" } else { "" }, printable(rest, SHOWN))
     };
     (cut(left), cut(right))
+}
+
+/// Where two named values differ, without colour.
+pub(crate) fn value_difference(first: (&str, &Value), other: (&str, &Value)) -> String {
+    let [first, other] = [first, other].map(|(name, value)| (printable(name, 80), value));
+    let lines = difference(&Judgement::default(), &first, &other).join("\n");
+    anstream::adapter::strip_str(&lines).to_string()
 }
 
 fn label(report: &Report) -> String {

@@ -6,6 +6,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
 use crate::process::system::is_sanitized;
+use crate::program::json;
 
 /// The largest input, in bytes. Room for the largest executables that people sweep.
 pub const MAX_INPUT: usize = 256 << 20;
@@ -42,18 +43,31 @@ pub trait Input: 'static {
     /// Drops the held input now, so that its destructor is not charged to the next one.
     #[doc(hidden)]
     fn release(&mut self) {}
+
+    /// More on why `decode` just failed.
+    #[doc(hidden)]
+    fn problem(&self) -> &str {
+        ""
+    }
 }
 
 /// A kind of input whose bytes are the input itself: [`Bytes`] or [`Text`].
 pub trait Raw: Input<Owned: From<String>> {
     #[doc(hidden)]
     fn into_bytes(input: Self::Owned) -> Vec<u8>;
+
+    #[doc(hidden)]
+    fn as_bytes(input: &Self::View) -> &[u8];
     /// Lets `edit` change these bytes, if they are an input.
     #[doc(hidden)]
     fn edit(bytes: &mut Vec<u8>, edit: &mut dyn FnMut(&mut Self::Owned));
 }
 
 impl Raw for Bytes {
+    fn as_bytes(input: &[u8]) -> &[u8] {
+        input
+    }
+
     fn into_bytes(input: Vec<u8>) -> Vec<u8> {
         input
     }
@@ -64,6 +78,10 @@ impl Raw for Bytes {
 }
 
 impl Raw for Text {
+    fn as_bytes(input: &str) -> &[u8] {
+        input.as_bytes()
+    }
+
     fn into_bytes(input: String) -> Vec<u8> {
         input.into_bytes()
     }
@@ -133,7 +151,18 @@ impl Input for Text {
 }
 
 /// Sides get `&I`, decoded by [`Arbitrary::arbitrary_take_rest`] as cargo-fuzz does.
-pub struct Typed<I>(pub(crate) Option<I>);
+pub struct Typed<I> {
+    held: Option<I>,
+    pub(crate) from_json: fn(&str) -> Result<I, String>,
+    problem: String,
+}
+
+impl<I> Typed<I> {
+    pub(crate) fn new() -> Self {
+        let from_json = |_: &str| Err("the oracle needs `.json_inputs()`".to_owned());
+        Self { held: None, from_json, problem: String::new() }
+    }
+}
 
 impl<I: for<'a> Arbitrary<'a> + Debug + 'static> Input for Typed<I> {
     type View = I;
@@ -141,20 +170,31 @@ impl<I: for<'a> Arbitrary<'a> + Debug + 'static> Input for Typed<I> {
     const FORM: Form = Form::Typed;
 
     fn decode(&mut self, bytes: &[u8]) -> Result<(), &'static str> {
+        if let Some(text) = json::marked(bytes) {
+            let read = (self.from_json)(text).map(|input| self.held = Some(input));
+            return read
+                .map_err(|problem| self.problem = problem)
+                .map_err(|()| "the JSON is no input: ");
+        }
+        self.problem.clear();
         let decoded = I::arbitrary_take_rest(Unstructured::new(bytes));
-        self.0 = Some(decoded.map_err(|_| "the bytes do not decode to the input type")?);
+        self.held = Some(decoded.map_err(|_| "the bytes do not decode to the input type")?);
         Ok(())
     }
 
     fn view<'a>(&'a self, _: &'a [u8]) -> &'a I {
-        self.0.as_ref().expect("sides run only after a successful decode")
+        self.held.as_ref().expect("sides run only after a successful decode")
     }
 
     fn replace(&mut self, input: I) {
-        self.0 = Some(input);
+        self.held = Some(input);
     }
 
     fn release(&mut self) {
-        self.0 = None;
+        self.held = None;
+    }
+
+    fn problem(&self) -> &str {
+        &self.problem
     }
 }

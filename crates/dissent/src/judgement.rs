@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::outcome::Outcome;
 use crate::value::{Difference, Value};
-use crate::wording::fixed_words;
+use crate::wording::{fixed_words, masked_words};
 
 /// What the outcomes on one input amount to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub enum Kind {
     Flaky,
     /// The sides answered differently.
     Mismatch,
+    /// A law does not hold.
+    Law,
     /// A panic escaped a side.
     Panic,
     /// A side did not return in time.
@@ -73,7 +75,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(side: String, outcome: Outcome) -> Self {
+    pub(crate) fn new(side: String, outcome: Outcome, is_program: bool) -> Self {
+        let fixed_words = if is_program { masked_words } else { fixed_words };
         let words = match &outcome {
             Outcome::Error(text) => fixed_words(text),
             // An assertion goes on to print the values.
@@ -111,11 +114,31 @@ pub struct Judgement {
     pub key: Option<String>,
     /// Pairs of parts, the lesser first, that known differences allow.
     pub(crate) tolerated: BTreeSet<(Value, Value)>,
+    /// The law that is broken. The reports then do not disagree.
+    #[serde(default)]
+    pub breach: Option<Box<Breach>>,
+}
+
+/// How an input breaks a law.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Breach {
+    /// The law's name.
+    pub law: String,
+    /// What the law made of the input, such as where it cut it. It may be empty.
+    pub detail: String,
+    /// The sides that break it.
+    pub sides: Vec<String>,
+    /// The outcomes that the law requires to agree.
+    pub judgement: Judgement,
 }
 
 impl Judgement {
     /// The kind of finding, if the sides disagree.
     pub fn kind(&self) -> Option<Kind> {
+        if let Some(breach) = &self.breach {
+            return breach.judgement.kind().max(Some(Kind::Law));
+        }
         let faults = self.reports.iter().filter_map(|report| report.outcome.fault());
         // The first death, because that is all that a worker sees of such an input.
         let fault = faults.clone().find(|kind| kind.is_fatal()).or(faults.max());
@@ -161,6 +184,9 @@ impl Judgement {
     /// The sides that faulted or, for a mismatch, those that differ from the reference or else
     /// from the largest agreeing group: all of them in a tie.
     pub fn blamed(&self) -> Vec<&str> {
+        if let Some(breach) = &self.breach {
+            return breach.sides.iter().map(String::as_str).collect();
+        }
         let groups = self.groups();
         let innocent = match &groups[..] {
             [first, second, ..] if !first.iter().any(|report| report.reference) => {
@@ -178,7 +204,7 @@ impl Judgement {
 
     /// The judgement when all that is known is one fault.
     pub(crate) fn of_fault(side: &str, outcome: Outcome) -> Self {
-        let report = Report::new(side.to_owned(), outcome);
+        let report = Report::new(side.to_owned(), outcome, false);
         Self { verdict: Verdict::Disagree, reports: vec![report], ..Self::default() }
     }
 
@@ -189,7 +215,7 @@ impl Judgement {
             report.outcome = outcome;
             self.verdict = Verdict::Disagree;
             self.reason = None;
-            self.key = None;
+            (self.key, self.breach) = (None, None);
         }
     }
 }

@@ -35,7 +35,9 @@
 mod assertion;
 mod dictionary;
 mod engine;
+mod feed;
 mod fixed_up;
+mod fixture;
 mod grammar;
 mod input;
 mod judge;
@@ -45,6 +47,8 @@ mod oracle;
 mod outcome;
 mod panic;
 mod process;
+mod program;
+mod recorded;
 mod rule;
 mod setting;
 mod shrink;
@@ -65,11 +69,14 @@ mod replay;
 
 pub use arbitrary;
 pub use assertion::assert_agrees;
+pub use feed::Feed;
+pub use fixture::Fixture;
 pub use input::{Bytes, Input, Raw, Text, Typed};
 pub use judge::Judge;
-pub use judgement::{Judgement, Kind, Report, Verdict};
-pub use oracle::{Answers, Oracle};
+pub use judgement::{Breach, Judgement, Kind, Report, Verdict};
+pub use oracle::{Answers, Holds, Oracle};
 pub use outcome::Outcome;
+pub use program::{Command, Mapped, Output, Program, Sendable, Worker};
 pub use rule::Tolerance;
 pub use side::{Answer, ok};
 pub use value::{Difference, Item, Shape, Step, Value};
@@ -84,6 +91,8 @@ macro_rules! main {
             $crate::Oracle::build($oracle)
         }
 
+        $crate::export_to_later_builds!(dissent_oracle);
+
         fn main() -> ::std::process::ExitCode {
             $crate::internal::main(
                 dissent_oracle,
@@ -94,6 +103,26 @@ macro_rules! main {
     };
 }
 
+/// Lets a later build of the oracle load this one, for `--against`.
+#[cfg(dissent_engine)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_to_later_builds {
+    ($oracle:path) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn dissent_past() -> &'static $crate::internal::Export {
+            $crate::internal::export($oracle)
+        }
+    };
+}
+
+#[cfg(not(dissent_engine))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_to_later_builds {
+    ($oracle:path) => {};
+}
+
 /// What [`main!`] and `cargo dissent` share with this crate. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
@@ -101,9 +130,13 @@ pub mod internal {
 
     pub use crate::engine::Fatal;
     pub use crate::input::{Form, MAX_INPUT};
+    #[cfg(dissent_engine)]
+    pub use crate::judge::past::{Export, export};
     pub use crate::likeness::{Bench, Goal, Relation, symbols};
     pub use crate::panic::portable_path;
     pub use crate::process::protocol;
+    pub use crate::program::json::JSON_MARK;
+    pub use crate::recorded::Recorded;
     pub use crate::rule::Rule;
     pub use crate::setting::Setting;
     pub use crate::shrink::shrink;
@@ -112,7 +145,7 @@ pub mod internal {
     pub use crate::wording::{mask, occurs_in};
     #[cfg(not(dissent_engine))]
     pub use crate::{
-        case::{Case, Expectation, load_cases},
+        case::{Case, Expectation, Wanted, file_of, load_cases},
         explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
         process::death::Death,

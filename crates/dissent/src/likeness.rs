@@ -1,7 +1,7 @@
 //! How another input's judgement relates to a given disagreement. Shrinking and surveying ask
 //! this of every candidate, in the worker or through it.
 
-use crate::judgement::{Judgement, Report, Verdict};
+use crate::judgement::{Judgement, Kind, Report, Verdict};
 use crate::outcome::Outcome;
 use crate::signature::signature_with;
 use crate::value::Value;
@@ -141,7 +141,7 @@ pub fn symbols(judgement: &Judgement) -> Vec<String> {
         }
     }
     let mut found = Vec::new();
-    let faulted = judgement.reports.iter().any(|report| Outcome::fault(&report.outcome).is_some());
+    let faulted = judgement.kind() > Some(Kind::Mismatch);
     judgement.values().filter(|_| !faulted).for_each(|value| collect(value, &mut found));
     if found.len() > MOST { Vec::new() } else { found }
 }

@@ -5,10 +5,19 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, Once};
 
+use crate::outcome::Outcome;
+
+#[derive(Clone)]
 pub(crate) struct Panic {
     pub message: String,
     /// `file:line:column`, or empty if the panic bypassed our hook.
     pub place: String,
+}
+
+impl From<Panic> for Outcome {
+    fn from(Panic { message, place }: Panic) -> Self {
+        Self::Panic { message, place }
+    }
 }
 
 thread_local! {
@@ -55,6 +64,15 @@ pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Panic> {
     let result = panic::catch_unwind(AssertUnwindSafe(code));
     CATCHING.set(outer);
     result.map_err(describe)
+}
+
+/// Panics as another copy of `std` did, for [`catch`] to catch.
+#[cfg(dissent_engine)]
+#[cold]
+pub(crate) fn resume(panic: Panic) -> ! {
+    let message = panic.message.clone();
+    LAST.set(Some(panic));
+    panic::resume_unwind(Box::new(message))
 }
 
 #[cold]

@@ -14,14 +14,15 @@ use crate::explain::{explain, printable};
 use crate::judge::Judge;
 use crate::judgement::{Judgement, Verdict};
 use crate::layout::{Layout, files_if_any, read_input};
+use crate::outcome::Outcome;
+use crate::process::board::{USUAL_MEMORY, USUAL_TIMEOUT};
 use crate::process::launch::{Launch, Limits, Output};
 use crate::process::protocol::{Blob, Event, Plan, Request, Sieve};
 use crate::process::session::Session;
 use crate::setting::Setting;
 use crate::signature::signature;
 
-/// Twice `run`'s default time, since tests are not optimized, and its default memory.
-const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory: 2 << 30 };
+const LIMITS: Limits = Limits { timeout: USUAL_TIMEOUT, memory: USUAL_MEMORY };
 /// How many of a test's failing inputs are explained. The rest are counted.
 const EXPLAINED: usize = 5;
 
@@ -56,11 +57,24 @@ pub(crate) fn replay(file: &str, built_in: &str) -> ExitCode {
     }
 }
 
+/// A test that needs a missing program is ignored, but not in CI, where nobody reads that.
+fn without_programs(missing: &[(String, String)]) -> Result<Completion, Failed> {
+    let reasons = missing.iter().map(|(side, why)| format!("the side `{side}` cannot run: {why}"));
+    let reasons = printable(Vec::from_iter(reasons).join("; "), 2000);
+    match std::env::var("CI").unwrap_or_default().to_lowercase().as_str() {
+        "" | "0" | "false" => Ok(Completion::ignored_with(reasons)),
+        _ => Err(format!("{reasons}\nThat is a failure because the variable CI is set.").into()),
+    }
+}
+
 type Test = Box<dyn FnOnce(&mut Replay) -> Result<Completion, Failed> + Send>;
 
 struct Replay {
     layout: Layout,
     session: Session,
+    fixtures: Vec<Case>,
+    /// The programs that are not installed, each with the reason, once a test has asked.
+    missing: Option<Result<Vec<(String, String)>, String>>,
 }
 
 impl Replay {
@@ -85,13 +99,14 @@ impl Replay {
                     output,
                     locate: None,
                     guest: None,
+                    past: None,
                 })
             })
             .map_err(|error| error.to_string())?;
-        Ok(Self { layout, session })
+        Ok(Self { layout, session, fixtures: Vec::new(), missing: None })
     }
 
-    fn trials(self, arguments: &Arguments) -> Result<Vec<Trial>, String> {
+    fn trials(mut self, arguments: &Arguments) -> Result<Vec<Trial>, String> {
         let files = case_files(&self.layout.regressions())?;
         let no_corpus = files_if_any(&self.layout.corpus()).is_ok_and(|files| files.is_empty());
         let mutations = self.session.description.mutations;
@@ -101,6 +116,8 @@ impl Replay {
         if let Some(note) = note.as_ref().filter(|_| !arguments.list) {
             eprintln!("{note}");
         }
+        let fixtures = self.session.fixtures().map_err(|error| error.to_string());
+        self.fixtures = fixtures.clone().unwrap_or_default();
         let shared = Arc::new(Mutex::new(self));
         let trial = |name: String, test: Test| {
             let (shared, note) = (Arc::clone(&shared), note.clone());
@@ -114,23 +131,32 @@ impl Replay {
             })
         };
         let plain = |test: fn(&mut Self) -> Result<(), Failed>| -> Test {
-            Box::new(move |this| test(this).map(|()| Completion::Completed))
+            Box::new(move |this| match &this.missing()?[..] {
+                [] => test(this).map(|()| Completion::Completed),
+                missing => without_programs(missing),
+            })
         };
         // nextest starts one process for each test, which must not read every file.
         let only = arguments.filter.as_ref().filter(|_| arguments.exact);
         let mut trials = Vec::new();
+        let of_case = |group: &str, case: Case| {
+            trial(format!("{group}::{}", case.name), Box::new(move |this| this.case(&case)))
+        };
         for (name, path) in files {
             let test = format!("regressions::{name}");
             if only.is_some_and(|only| !only.starts_with(&test)) {
                 continue;
             }
             match load_file(&name, &path) {
-                Ok(cases) => trials.extend(cases.into_iter().map(|case| {
-                    let name = format!("regressions::{}", case.name);
-                    trial(name, Box::new(move |this| this.case(&case)))
-                })),
+                Ok(cases) => {
+                    trials.extend(cases.into_iter().map(|case| of_case("regressions", case)))
+                }
                 Err(message) => trials.push(Trial::test(test, move || Err(message.into()))),
             }
+        }
+        match fixtures {
+            Ok(cases) => trials.extend(cases.into_iter().map(|case| of_case("fixtures", case))),
+            Err(message) => trials.push(Trial::test("fixtures", move || Err(message.into()))),
         }
         trials.push(trial("corpus".to_owned(), plain(Self::corpus)).with_ignored_flag(no_corpus));
         if !orphans.is_empty() {
@@ -162,8 +188,25 @@ impl Replay {
         printable(path.strip_prefix(&self.layout.root).unwrap_or(path).display(), 500)
     }
 
+    fn missing(&mut self) -> Result<Vec<(String, String)>, String> {
+        let ask = || self.session.missing_programs().map_err(|error| error.to_string());
+        self.missing.get_or_insert_with(ask).clone()
+    }
+
     fn case(&mut self, case: &Case) -> Result<Completion, Failed> {
+        let missing = self.missing()?;
+        let absent = Vec::from_iter(missing.iter().map(|(side, _)| side.as_str()));
         let judgement = self.session.judge_case(case)?;
+        let can_tell = match case.expectation {
+            Expectation::Gives(_) => {
+                judgement.reports.iter().any(|it| it.outcome != Outcome::Abstained)
+            }
+            Expectation::Agreement => judgement.verdict == Verdict::Disagree,
+            Expectation::Rule(_) | Expectation::Known { .. } => false,
+        };
+        if !missing.is_empty() && !can_tell {
+            return without_programs(&missing);
+        }
         // Only a disagreement where none is expected means the same without the setting.
         let is_known = matches!(case.expectation, Expectation::Known { .. });
         if let Some(setting) = self.session.lack(case)
@@ -173,10 +216,12 @@ impl Replay {
                 "it needs {setting}, which this build has off"
             )));
         }
-        case.check(&judgement).map(|()| Completion::Completed).map_err(|why| {
+        case.check_without(&judgement, &absent).map(|()| Completion::Completed).map_err(|why| {
             let why = Vec::from_iter(why.lines().map(|line| printable(line, 2000))).join("\n");
             let explained = self.explain(&case.input, &judgement);
-            format!("{}: {why}\n{explained}", self.relative(&case.path)).into()
+            let about = case.description.iter().map(|text| format!("{}\n", printable(text, 2000)));
+            format!("{}{}: {why}\n{explained}", String::from_iter(about), self.relative(&case.path))
+                .into()
         })
     }
 
@@ -186,6 +231,7 @@ impl Replay {
         let cases = load_cases(&self.layout.regressions()).unwrap_or_default();
         let (others, known): (Vec<_>, Vec<_>) = cases
             .into_iter()
+            .chain(self.fixtures.clone())
             .partition(|case| !matches!(case.expectation, Expectation::Known { .. }));
         let input = |case: Case| case.input;
         (known.into_iter().map(input).collect(), others.into_iter().map(input).collect())

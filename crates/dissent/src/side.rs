@@ -4,6 +4,9 @@ use std::convert::Infallible;
 use std::fmt::Display;
 use std::hash::{Hash, Hasher};
 
+use crate::outcome::Outcome;
+use crate::program::Trouble;
+
 /// Wraps the result of a side that cannot fail.
 pub fn ok<T>(value: T) -> Result<T, Infallible> {
     Ok(value)
@@ -19,68 +22,115 @@ pub fn ok<T>(value: T) -> Result<T, Infallible> {
 pub trait Answer<T>: 'static {
     /// The side's own error type.
     type Error: Display;
-
     /// The result, or `None` for an abstention.
     fn result(&self) -> Option<&Result<T, Self::Error>>;
+    #[doc(hidden)]
+    fn into_result(self) -> Option<Result<T, Self::Error>>;
 }
 
 impl<T: 'static, E: Display + 'static> Answer<T> for Result<T, E> {
     type Error = E;
-
     fn result(&self) -> Option<&Self> {
+        Some(self)
+    }
+    fn into_result(self) -> Option<Self> {
         Some(self)
     }
 }
 
 impl<T: 'static, E: Display + 'static> Answer<T> for Option<Result<T, E>> {
     type Error = E;
-
     fn result(&self) -> Option<&Result<T, E>> {
         self.as_ref()
     }
+    fn into_result(self) -> Self {
+        self
+    }
 }
 
-/// An [`Outcome`](crate::Outcome) without its contents.
+/// An [`Outcome`] without its contents.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Class {
+pub enum Class {
     Value,
     Error,
-    Panic,
+    /// A panic, or the death of a program.
+    Fault,
     #[default]
     Abstained,
 }
 
 /// A side's class of outcome, and which enum variant its value or error is.
-pub(crate) type Reply = (Class, u32);
+pub type Reply = (Class, u32);
 
-pub(crate) trait Side<V: ?Sized, T> {
-    fn call(&mut self, input: &V) -> Reply;
-    fn held(&self) -> Option<Result<&T, &dyn Display>>;
+/// Which call of a side this is. The answer to a law's call is held beside the first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Call {
+    First,
+    Again,
+    ByteByByte,
+    /// In chunks of many sizes, with an interruption before each.
+    Uneven,
+}
+
+impl Call {
+    #[inline]
+    pub(crate) fn slot(self) -> usize {
+        usize::from(self != Self::First)
+    }
+}
+
+pub type Held<'a, T> = Option<Result<&'a T, &'a dyn Display>>;
+
+pub trait Side<V: ?Sized, T> {
+    fn call(&mut self, input: &V, call: Call) -> Reply;
+    fn held(&self, call: Call) -> Held<'_, T>;
     fn release(&mut self);
+
+    /// Of a program whose reply was [`Class::Fault`].
+    fn fault(&self, _: Call) -> Option<&Outcome> {
+        None
+    }
+
+    /// Tells a program of an input that it is about to be called with, so that it can batch.
+    fn announce(&mut self, _: &V) {}
+
+    /// Whether a program can be run.
+    fn check(&mut self) -> Result<(), Trouble> {
+        Ok(())
+    }
 }
 
 pub(crate) struct Closure<F, A> {
     pub function: F,
-    pub answer: Option<A>,
+    pub answers: [Option<A>; 2],
 }
 
-impl<V: ?Sized, T, A: Answer<T>, F: FnMut(&V) -> A> Side<V, T> for Closure<F, A> {
-    fn call(&mut self, input: &V) -> Reply {
-        match self.answer.insert((self.function)(input)).result() {
-            Some(Ok(value)) => (Class::Value, variant(value)),
-            Some(Err(error)) => (Class::Error, variant(error)),
-            None => (Class::Abstained, 0),
-        }
+impl<V: ?Sized, T, A: Answer<T>, F: FnMut(&V, Call) -> A> Side<V, T> for Closure<F, A> {
+    fn call(&mut self, input: &V, call: Call) -> Reply {
+        reply(self.answers[call.slot()].insert((self.function)(input, call)))
     }
 
-    fn held(&self) -> Option<Result<&T, &dyn Display>> {
-        let result = self.answer.as_ref()?.result()?;
-        Some(result.as_ref().map_err(|error| error as &dyn Display))
+    fn held(&self, call: Call) -> Held<'_, T> {
+        held(self.answers[call.slot()].as_ref()?)
     }
 
     fn release(&mut self) {
-        self.answer = None;
+        self.answers = [None, None];
     }
+}
+
+#[inline]
+pub(crate) fn reply<T>(answer: &impl Answer<T>) -> Reply {
+    match answer.result() {
+        Some(Ok(value)) => (Class::Value, variant(value)),
+        Some(Err(error)) => (Class::Error, variant(error)),
+        None => (Class::Abstained, 0),
+    }
+}
+
+#[inline]
+pub(crate) fn held<T>(answer: &impl Answer<T>) -> Held<'_, T> {
+    Some(answer.result()?.as_ref().map_err(|error| error as &dyn Display))
 }
 
 /// Tells the variants of an enum apart without formatting it. Constant for any other type.

@@ -20,6 +20,9 @@ pub fn signature(judgement: &Judgement, input: &[u8]) -> String {
 
 /// The signature with those words of its messages that `keep` accepts.
 pub(crate) fn signature_with(judgement: &Judgement, keep: &mut dyn FnMut(&str) -> bool) -> String {
+    if let Some(breach) = &judgement.breach {
+        return format!("law {}: {}", breach.law, signature_with(&breach.judgement, keep));
+    }
     let mut words = |report: &Report, most: usize| {
         Vec::from_iter(report.words.iter().map(String::as_str).filter(|word| keep(word)).take(most))
             .join(" ")

@@ -38,6 +38,13 @@ pub(crate) fn fixed_words(message: &str) -> Vec<String> {
     fixed
 }
 
+/// The words of another program's message, whose constants are not at hand.
+pub(crate) fn masked_words(message: &str) -> Vec<String> {
+    let masked = Vec::from_iter(message.lines().take(MAX_LINES).map(mask)).join(" ");
+    let words = masked.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| word.len() > 2);
+    words.map(str::to_owned).collect()
+}
+
 fn is_constant(phrase: &str) -> bool {
     thread_local! {
         static KNOWN: RefCell<HashMap<String, bool>> = RefCell::default();

@@ -4,54 +4,66 @@
 //! does, and the binary says which literals were really linked, leaving out those of tests.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use cargo_metadata::Artifact;
+
 use dissent::internal::protocol::{Blob, Literals};
 use litrs::Literal;
 use object::{Object, ObjectSection};
 use proc_macro2::{TokenStream, TokenTree};
 
+use super::Compiled;
+
 /// The library and what it brings into every oracle.
 const OWN_CRATES: [&str; 8] =
     ["dissent", "arbitrary", "libc", "memmap2", "postcard", "serde", "serde_bytes", "serde_core"];
 
-/// The literals of a built oracle, remembered beside its binary.
-pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Literals> {
-    let cache = program.with_extension("literals");
-    let built = fs_err::metadata(program)?.modified()?;
+/// The literals of an oracle's builds, remembered beside the last one's binary.
+pub fn load(builds: &[&Compiled]) -> Result<Literals> {
+    let cache = builds[builds.len() - 1].program.with_extension("literals");
+    let built = builds.iter().map(|it| fs_err::metadata(&it.program)?.modified());
+    let built = built.collect::<Result<Vec<_>, _>>()?;
     let cached = std::fs::read(&cache).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-    if let Some((_, literals)) = cached.filter(|(of, _): &(std::time::SystemTime, _)| *of == built)
+    if let Some((_, literals)) =
+        cached.filter(|(of, _): &(Vec<std::time::SystemTime>, _)| *of == built)
     {
         return Ok(literals);
     }
     // Each crate's literals, with one list for each of its releases.
     let mut crates = BTreeMap::<&str, Vec<Vec<Vec<u8>>>>::new();
-    for artifact in artifacts.iter().filter(|it| !OWN_CRATES.contains(&it.target.name.as_str())) {
-        // Build scripts and macros are compiled into another folder.
-        let mut outputs = artifact.filenames.iter().map(AsRef::<Path>::as_ref);
-        let Some(output) = outputs.find(|output| output.parent() == program.parent()) else {
-            continue;
-        };
-        let mut found = Vec::new();
-        for source in sources(&source_list(output)) {
-            let text = std::fs::read_to_string(root.join(source)).unwrap_or_default();
-            collect(text.parse().unwrap_or_default(), &mut found);
+    for build in builds {
+        for artifact in build.artifacts.iter().filter(|it| !OWN_CRATES.contains(&&*it.target.name))
+        {
+            // Build scripts and macros are compiled into another folder.
+            let folder = build.program.parent();
+            if artifact.filenames.iter().any(|output| output.as_std_path().parent() == folder) {
+                let mut found = Vec::new();
+                for source in build
+                    .sources(artifact)
+                    .iter()
+                    .filter(|it| it.extension().is_some_and(|it| it == "rs"))
+                {
+                    let text = std::fs::read_to_string(source).unwrap_or_default();
+                    collect(text.parse().unwrap_or_default(), &mut found);
+                }
+                crates.entry(&artifact.target.name).or_default().push(found);
+            }
         }
-        crates.entry(&artifact.target.name).or_default().push(found);
     }
     // Cargo lists them as they finish, and a seed must repeat a run.
     crates.values_mut().for_each(|releases| releases.sort());
     let mut seen = HashSet::new();
     let found: Vec<&Vec<u8>> =
         crates.values().flatten().flatten().filter(|it| seen.insert(*it)).collect();
-    let binary = fs_err::read(program)?;
-    let constants = object::File::parse(&*binary)?.section_by_name(".rodata").map(|it| it.data());
-    let search = AhoCorasick::new(&found)?;
-    let hits = search.find_overlapping_iter(constants.transpose()?.unwrap_or_default());
-    let linked: BTreeSet<usize> = hits.map(|hit| hit.pattern().as_usize()).collect();
+    let (search, mut linked) = (AhoCorasick::new(&found)?, BTreeSet::new());
+    for build in builds {
+        let binary = fs_err::read(&build.program)?;
+        let constants =
+            object::File::parse(&*binary)?.section_by_name(".rodata").map(|it| it.data());
+        let hits = search.find_overlapping_iter(constants.transpose()?.unwrap_or_default());
+        linked.extend(hits.map(|hit| hit.pattern().as_usize()));
+    }
     let all: Vec<Blob> = linked.into_iter().map(|index| found[index].clone().into()).collect();
     let changed: HashSet<&Vec<u8>> =
         crates.values().flat_map(|releases| changes(releases)).collect();
@@ -66,20 +78,6 @@ pub fn load(program: &Path, artifacts: &[Artifact], root: &Path) -> Result<Liter
 fn changes(releases: &[Vec<Vec<u8>>]) -> impl Iterator<Item = &Vec<u8>> {
     let sets: Vec<HashSet<&Vec<u8>>> = releases.iter().map(HashSet::from_iter).collect();
     releases.iter().flatten().filter(move |literal| sets.iter().any(|set| !set.contains(literal)))
-}
-
-/// The file in which rustc lists what it read to make `output`.
-fn source_list(output: &Path) -> PathBuf {
-    let stem = output.file_stem().unwrap_or_default().to_string_lossy();
-    let stem = stem.strip_prefix("lib").filter(|_| output.extension().is_some()).unwrap_or(&stem);
-    output.with_file_name(format!("{stem}.d"))
-}
-
-/// The list is in make's syntax, and ends with an empty rule for each source.
-fn sources(list: &Path) -> Vec<String> {
-    let text = std::fs::read_to_string(list).unwrap_or_default();
-    let rules = text.lines().filter(|line| line.ends_with(".rs:"));
-    rules.map(|rule| rule.trim_end_matches(':').replace("\\ ", " ")).collect()
 }
 
 fn collect(tokens: TokenStream, found: &mut Vec<Vec<u8>>) {

@@ -1,51 +1,38 @@
-//! The instrumented build of an oracle, on stable Rust.
+//! The instrumented builds of an oracle, and the workers that run them.
 
+mod compile;
 mod literals;
 mod native;
 mod needs;
+mod past;
 mod places;
+mod sources;
 pub mod wrapper;
 
-use std::io::BufReader;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use cargo_metadata::{Artifact, Message};
+use anyhow::Result;
+use compile::{Compiled, Order, compile};
 use dissent::internal::protocol::Literals;
 use dissent::internal::{Launch, Limits, Locate, Output, Session};
+pub use past::{Changes, Past, releases_between};
 
+use crate::baseline::Baseline;
 use crate::cli::{BuildFlags, Sanitizer};
 use crate::exit::broken;
+use crate::report::Reporter;
 use crate::store::{Finding, Store};
 use crate::triage::{Ledger, Triage};
 use crate::workspace::{Oracle, Workspace};
 
-/// Given whole on the command line, so that nothing of the user's release profile leaks in.
-/// Overflow checks and debug assertions are on, as under `cargo test`.
-const PROFILE: [&str; 12] = [
-    "inherits=\"release\"",
-    "opt-level=3",
-    "debug=\"line-tables-only\"",
-    "debug-assertions=true",
-    "overflow-checks=true",
-    // Which still joins the library's own units.
-    "lto=false",
-    "codegen-units=1",
-    "panic=\"unwind\"",
-    "strip=\"none\"",
-    "incremental=false",
-    // The library is the last crate before the oracle, so it has every core to itself.
-    "package.dissent.codegen-units=4",
-    "package.dissent.debug=false",
-];
-
 pub struct Built {
-    pub program: PathBuf,
+    pub compiled: Compiled,
     package: PathBuf,
-    artifacts: Vec<Artifact>,
-    workspace_root: PathBuf,
     locate: Locate,
+    /// The old build that each side is judged against, and the locator for both.
+    past: Option<(Arc<Past>, Locate)>,
 }
 
 /// What a run needs: the build to fuzz, and perhaps another for triage.
@@ -56,12 +43,26 @@ pub struct Builds {
 }
 
 impl Builds {
-    pub fn new(workspace: &Workspace, oracle: &Oracle, flags: BuildFlags) -> Result<Self> {
-        let fuzzed = build(workspace, oracle, flags.sanitizer)?;
-        let sanitized =
+    /// `None` if it is to be judged against an old build that is the same.
+    pub fn new(
+        workspace: &Workspace,
+        oracle: &Oracle,
+        flags: &BuildFlags,
+        baseline: Option<&Baseline>,
+        reporter: &Reporter,
+    ) -> Result<Option<Self>> {
+        let mut fuzzed = build(workspace, oracle, flags.sanitizer)?;
+        if !fuzzed.compare_with(workspace, oracle, baseline, reporter)? {
+            return Ok(None);
+        }
+        let mut sanitized =
             flags.sanitize_corpus.map(|it| build(workspace, oracle, Some(it))).transpose()?;
-        let literals = literals::load(&fuzzed.program, &fuzzed.artifacts, &fuzzed.workspace_root)?;
-        Ok(Self { fuzzed, sanitized, literals })
+        if let Some((sanitized, (past, _))) = sanitized.as_mut().zip(fuzzed.past.as_ref()) {
+            sanitized.join(Arc::clone(past))?;
+        }
+        let both = [&fuzzed.compiled].into_iter().chain(fuzzed.past().map(|past| &past.compiled));
+        let literals = literals::load(&Vec::from_iter(both))?;
+        Ok(Some(Self { fuzzed, sanitized, literals }))
     }
 }
 
@@ -102,81 +103,85 @@ pub fn build(
             "an instrumented build needs Linux; `cargo test` replays on any system",
         ));
     }
-    let mut cargo = command(workspace, oracle, sanitizer)?
-        .spawn()
-        .context("cannot run cargo")
-        .map_err(broken)?;
-    let messages = Message::parse_stream(BufReader::new(cargo.stdout.take().expect("piped")));
-    let artifacts: Vec<Artifact> = (messages.map_while(Result::ok))
-        .filter_map(|message| match message {
-            Message::CompilerArtifact(artifact) => Some(artifact),
-            _ => None,
-        })
-        .collect();
-    let succeeded = cargo.wait()?.success();
-    let test = artifacts.iter().find(|it| it.target.is_test() && it.target.name == oracle.target);
-    let Some(program) = test.and_then(|test| test.executable.clone()).filter(|_| succeeded) else {
+    let (manifest, root, parent) =
+        (&oracle.manifest, &workspace.root, &workspace.target_dir.join("dissent"));
+    let order = Order { manifest, root, parent, sanitizer, is_past: false, is_quiet: false };
+    let Some(compiled) = compile(workspace, oracle, &order)? else {
         let advice = Workspace::advice_on_programs(workspace.package(oracle));
         let advice = advice.map_or(String::new(), |advice| format!("\n{advice}"));
         return Err(broken(format!("the oracle did not build; cargo's message is above{advice}")));
     };
     let package = oracle.manifest.parent().expect("a manifest is in a folder").to_owned();
-    let library = artifacts.iter().find(|it| it.target.name == "dissent" && it.target.is_lib());
-    let library = library
-        .and_then(|it| it.target.src_path.parent())
-        .context("the oracle does not use dissent")?;
-    let (program, workspace_root) = (PathBuf::from(program), workspace.root.clone());
-    let locate = places::locator(program.clone(), workspace_root.clone(), library.into());
-    Ok(Built { program, package, artifacts, workspace_root, locate })
+    Ok(Built { locate: locator(&compiled, &compiled.program)?, compiled, package, past: None })
 }
 
-fn command(
-    workspace: &Workspace,
-    oracle: &Oracle,
-    sanitizer: Option<Sanitizer>,
-) -> Result<Command> {
-    let flags = &workspace.flags;
-    let mut cargo = cargo();
-    // With a target named, build scripts and macros are compiled apart and stay plain.
-    cargo.args(["build", "--target=host-tuple", "--profile=dissent", "--test", &oracle.target]);
-    // By its id, since its name may also be that of a dependency, such as its own last release.
-    cargo
-        .arg("--manifest-path")
-        .arg(&oracle.manifest)
-        .args(["--package", &workspace.package(oracle).id.repr]);
-    let folder = wrapper::install(&mut cargo, &workspace.target_dir.join("dissent"), sanitizer)?;
-    cargo.arg("--target-dir").arg(folder);
-    cargo.args(PROFILE.map(|setting| format!("--config=profile.dissent.{setting}")));
-    let features = flags.features.iter().chain(&oracle.required_features);
-    cargo.args(features.map(|features| format!("--features={features}")));
-    cargo.args(flags.all_features.then_some("--all-features"));
-    cargo.args(flags.no_default_features.then_some("--no-default-features"));
-    cargo.args(flags.common()).arg("--message-format=json-render-diagnostics");
-
-    cargo.stdin(Stdio::null()).stdout(Stdio::piped());
-    Ok(cargo)
+fn locator(compiled: &Compiled, file: &Path) -> Result<Locate> {
+    Ok(places::locator(file.to_owned(), compiled.root.clone(), compiled.library()?.join("src")))
 }
 
 impl Built {
+    pub fn past(&self) -> Option<&Past> {
+        self.past.as_ref().map(|(past, _)| &**past)
+    }
+
+    /// Builds the oracle as it was, for workers to judge against from now on.
+    pub fn set_past(
+        &mut self,
+        workspace: &Workspace,
+        oracle: &Oracle,
+        baseline: &Baseline,
+        is_quiet: bool,
+    ) -> Result<()> {
+        self.join(Arc::new(past::build(workspace, oracle, &self.compiled, baseline, is_quiet)?))
+    }
+
+    fn join(&mut self, past: Arc<Past>) -> Result<()> {
+        let locate = places::joined(self.locate.clone(), locator(&past.compiled, &past.library)?);
+        self.past = Some((past, locate));
+        Ok(())
+    }
+
+    /// The same if there is a baseline, saying what differs. Returns false if nothing does.
+    pub fn compare_with(
+        &mut self,
+        workspace: &Workspace,
+        oracle: &Oracle,
+        baseline: Option<&Baseline>,
+        reporter: &Reporter,
+    ) -> Result<bool> {
+        let Some(baseline) = baseline else { return Ok(true) };
+        self.set_past(workspace, oracle, baseline, false)?;
+        let changes = self.past().map(|past| past.changes.clone()).unwrap_or_default();
+        let what =
+            if changes.differing.is_empty() { "nothing differs from" } else { "what differs from" };
+        let lines = String::from_iter(changes.lines().iter().map(|line| format!("\n  {line}")));
+        reporter.aside(format_args!("{}: {what} {baseline}{lines}", oracle.label));
+        Ok(!changes.differing.is_empty())
+    }
+
     pub fn launch(&self, limits: Limits) -> Launch {
-        let (program, package) = (self.program.clone(), Some(self.package.clone()));
         Launch {
-            program,
-            package,
+            program: self.compiled.program.clone(),
+            package: Some(self.package.clone()),
             limits,
             output: Output::Capture,
-            locate: Some(self.locate.clone()),
+            locate: Some(self.past.as_ref().map_or(&self.locate, |(_, both)| both).clone()),
             guest: None,
+            past: self.past().map(|past| past.library.to_path_buf()),
         }
     }
 
-    /// Starts a worker, which proves that the binary is an instrumented oracle that we can talk to.
+    /// Starts a worker, which proves that the binary is an instrumented oracle that we can talk to,
+    /// and that its programs run.
     pub fn session(&self, limits: Limits) -> Result<Session> {
-        let session = Session::start(self.launch(limits)).map_err(broken)?;
+        let mut session = Session::start(self.launch(limits)).map_err(broken)?;
         if session.counters == 0 {
             return Err(broken("the build has no coverage counters, so fuzzing it would be blind"));
         }
-        Ok(session)
+        match session.missing_programs().map_err(broken)?.first() {
+            Some((side, why)) => Err(broken(format!("the side `{side}` cannot run: {why}"))),
+            None => Ok(session),
+        }
     }
 
     /// Starts triage of the stored findings with this build.
@@ -189,9 +194,20 @@ impl Built {
     ) -> Result<Triage<'a>> {
         let session = self.session(limits)?;
         // With the timeout, since a hang under one limit may be none under another.
-        let linked = fs_err::metadata(&self.program)?.modified()?;
-        let build = format!("{} {:?}", humantime::format_rfc3339_nanos(linked), limits.timeout);
-        let ledger = Ledger::new(store, oracle, &session, build, stored);
+        let linked = fs_err::metadata(&self.compiled.program)?.modified()?;
+        let against = self.past().map(|past| past.baseline.words()).unwrap_or_default();
+        let build = format!(
+            "{} {:?}{}",
+            humantime::format_rfc3339_nanos(linked),
+            limits.timeout,
+            against.concat()
+        );
+        let ledger = Ledger::new(store, oracle, &session, build, against, stored);
         Ok(Triage::new(session, ledger))
     }
+}
+
+/// The error where every oracle's old build is the same as today's.
+pub fn nothing_differs() -> anyhow::Error {
+    broken("nothing differs between the two builds, so there is nothing to compare")
 }

@@ -55,10 +55,11 @@ impl Built {
         let mut parts = place.rsplitn(3, ':').skip(1);
         let (line, file) = (parts.next()?.parse::<usize>().ok()?, parts.next()?);
         let parents = self
+            .compiled
             .artifacts
             .iter()
             .filter_map(|it| it.manifest_path.as_std_path().ancestors().nth(2));
-        let mut folders = [self.workspace_root.as_path()].into_iter().chain(parents);
+        let mut folders = [self.compiled.root.as_path()].into_iter().chain(parents);
         let source = folders.find_map(|folder| std::fs::read_to_string(folder.join(file)).ok())?;
         source.lines().nth(line.checked_sub(1)?).map(str::to_owned)
     }

@@ -4,7 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use addr2line::Loader;
+use dissent::internal::protocol::{OLD, PAST_ADDRESSES};
 use dissent::internal::{Locate, portable_path};
+
+/// Joins the locators of today's build and an old one.
+pub fn joined(today: Locate, past: Locate) -> Locate {
+    Arc::new(move |addresses| {
+        let lines = |&address: &u64| match address.checked_sub(PAST_ADDRESSES) {
+            Some(old) => past(&[old]).into_iter().map(|line| line + OLD).collect(),
+            None => today(&[address]),
+        };
+        addresses.iter().flat_map(lines).collect()
+    })
+}
 
 /// `library` is dissent's own source folder, whose lines are left out as std's are.
 pub fn locator(program: PathBuf, root: PathBuf, library: PathBuf) -> Locate {

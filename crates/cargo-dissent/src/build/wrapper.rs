@@ -17,6 +17,9 @@ const MARKER: &str = "DISSENT_INNER_WRAPPER";
 pub(super) const STUB_PATH: &str = "DISSENT_STUB";
 pub(super) const SANITIZER: &str = "DISSENT_SANITIZER";
 
+/// Set for an old build.
+const PAST: &str = "DISSENT_BUILDS_PAST";
+
 const INSTRUMENTED: &[&str] = &[
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=3",
@@ -36,6 +39,10 @@ const ENGINE: &[&str] =
     &["--cfg=dissent_engine", "-Cdebug-assertions=off", "-Coverflow-checks=off", "-Cpanic=unwind"];
 const ORACLE: &[&str] = &["-Clink-arg=-Wl,--wrap=memcmp,--wrap=bcmp"];
 
+/// An old build's oracle. It exports only its own symbols, so the linker drops what it does not use,
+/// and it binds to its own copy of each.
+const PAST_ORACLE: &[&str] =
+    &["--crate-type=cdylib", "-Clink-arg=-Wl,--exclude-libs=ALL,-Bsymbolic"];
 /// Callbacks that do nothing, for the programs that cargo and build scripts link beside the oracle.
 const STUB: &str = "\
 .irp name, 8bit_counters_init, pcs_init, trace_pc, trace_switch, trace_cmpf, trace_cmpd, \
@@ -56,12 +63,13 @@ pub fn install(
     cargo: &mut Command,
     parent: &Path,
     sanitizer: Option<Sanitizer>,
+    is_past: bool,
 ) -> Result<PathBuf> {
     let config = cargo_config2::Config::load()?;
     let compilers = Compilers::of_user(&config);
     let flags = format!(
         "{:?} {sanitizer:?} {}",
-        [INSTRUMENTED, ENGINE, ORACLE, &[STUB]],
+        [INSTRUMENTED, ENGINE, ORACLE, PAST_ORACLE, &[STUB]],
         compilers.describe()
     );
     let folder =
@@ -76,6 +84,11 @@ pub fn install(
     match sanitizer {
         Some(Sanitizer::Address) => cargo.env(SANITIZER, "address"),
         None => cargo.env_remove(SANITIZER),
+    };
+    if is_past {
+        cargo.env(PAST, "1")
+    } else {
+        cargo.env_remove(PAST)
     };
     Ok(folder)
 }
@@ -101,7 +114,13 @@ fn rustc_if_asked() -> Option<Command> {
     if words.first()? == "dissent" {
         return None;
     }
-    let flags = added_flags(&words);
+    let mut flags = added_flags(&words);
+    // Cargo does so only for what it downloads, and old code may deny today's warnings.
+    if std::env::var_os(PAST).is_some()
+        && !words.iter().any(|it| it.as_encoded_bytes().starts_with(b"--cap-lints"))
+    {
+        flags.push("--cap-lints=allow".into());
+    }
     if !inner.is_empty() {
         words.insert(0, inner);
     }
@@ -112,6 +131,18 @@ fn rustc_if_asked() -> Option<Command> {
     }
     command.args(&words[1..]).args(flags);
     Some(command)
+}
+
+/// The flags that make a test a shared library, in the file where cargo expects a program.
+fn as_library(words: &[OsString]) -> Option<Vec<OsString>> {
+    let after = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1);
+    let suffix = words.iter().find_map(|word| word.to_str()?.strip_prefix("extra-filename="))?;
+    let mut output = OsString::from("--emit=link=");
+    output.extend([
+        Path::new(after("--out-dir")?).join(after("--crate-name")?).as_os_str(),
+        suffix.as_ref(),
+    ]);
+    Some(PAST_ORACLE.iter().map(OsString::from).chain([output]).collect())
 }
 
 fn added_flags(words: &[OsString]) -> Vec<OsString> {
@@ -136,6 +167,7 @@ fn added_flags(words: &[OsString]) -> Vec<OsString> {
     flags.extend(from_variable("-Zsanitizer=", SANITIZER));
     if has("--cfg", "test") {
         flags.extend(owned(ORACLE));
+        flags.extend(std::env::var_os(PAST).and_then(|_| as_library(words)).into_iter().flatten());
     } else if ["bin", "cdylib", "dylib"].iter().any(|kind| has("--crate-type", kind)) {
         flags.extend(from_variable("-Clink-arg=", STUB_PATH));
     }

@@ -41,6 +41,7 @@ pub fn run(
         scratch,
         deaths: VecDeque::new(),
         takes_turns: lineup.len() > 1,
+        unreferred: 0,
     };
     // A count of runs is each engine's one turn.
     let turns = lineup.iter().cycle().take(if runs.is_some() { lineup.len() } else { usize::MAX });
@@ -54,6 +55,7 @@ pub fn run(
             _ => turn.with_context(|| format!("under {engine}"))?,
         }
     }
+    shared.unreferred.fetch_add(job.unreferred, Relaxed);
     Ok(())
 }
 
@@ -66,6 +68,8 @@ pub struct Job<'a> {
     pub deaths: VecDeque<Fatal>,
     /// Whether it has more than one engine.
     pub takes_turns: bool,
+    /// The new inputs that its last worker had no time to judge in full.
+    unreferred: u64,
 }
 
 impl Job<'_> {
@@ -88,8 +92,10 @@ impl Job<'_> {
             let mut shift = Shift::new(self, ready.engine, worker, place, avoid);
             let death = shift.supervise(end);
             shift.publish_counts();
-            let (cursor, counted) = (shift.worker.counts().cursor.load(Relaxed), shift.counted);
+            let (cursor, counted) = (shift.worker.counts().cursor.load(Relaxed), shift.runs());
+            let unreferred = shift.worker.counts().unreferred.load(Relaxed);
             drop(shift);
+            self.unreferred = unreferred;
             // The same seed would walk into the same inputs again.
             self.plan.seed = fastrand::Rng::with_seed(self.plan.seed).u64(..);
             self.plan.opening = self.plan.opening.map(|_| (cursor, stride));
@@ -108,8 +114,7 @@ impl Job<'_> {
             shared.credit().failed(ready.engine, &death.input);
             let seen = death.judgement(&description);
             self.notify(Notice::Failed { input: death.input, seen: seen.into() });
-            self.plan.runs =
-                self.plan.runs.map(|runs| runs.saturating_sub(1 + counted[0] + counted[1]));
+            self.plan.runs = self.plan.runs.map(|runs| runs.saturating_sub(1 + counted));
             if self.takes_turns && end.is_some_and(|end| Instant::now() > end) {
                 break;
             }

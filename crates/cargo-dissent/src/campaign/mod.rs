@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use credit::Credit;
 use dissent::internal::protocol::{Blob, Literals, Plan};
-use dissent::internal::{Case, Expectation, fix_addresses};
+use dissent::internal::{Case, fix_addresses};
 use pool::Pool;
 
 use crate::build::{Builds, Built};
@@ -59,6 +59,11 @@ struct Shared<'a> {
     stop: AtomicBool,
     compared: AtomicU64,
     inconclusive: AtomicU64,
+    /// With programs: the inputs of the other sides, those of the programs, and the new ones that
+    /// the programs did not get.
+    explored: AtomicU64,
+    referred: AtomicU64,
+    unreferred: AtomicU64,
     edges: AtomicU64,
     side_edges: [AtomicU32; 64],
     /// The sides that have been compared, one bit each.
@@ -88,6 +93,12 @@ impl Shared<'_> {
 }
 
 impl Campaign<'_> {
+    /// Makes sure that the oracle's programs run, and adds the cases that only it can read.
+    pub fn equip(&mut self, builds: &Builds, options: &Run) -> Result<()> {
+        self.cases.extend(builds.fuzzed.session(options.limits.into())?.fixtures()?);
+        Ok(())
+    }
+
     pub fn run(
         &self,
         builds: &Builds,
@@ -115,6 +126,9 @@ impl Campaign<'_> {
             stop: AtomicBool::new(false),
             compared: AtomicU64::new(0),
             inconclusive: AtomicU64::new(0),
+            explored: AtomicU64::new(0),
+            referred: AtomicU64::new(0),
+            unreferred: AtomicU64::new(0),
             edges: AtomicU64::new(0),
             side_edges: [const { AtomicU32::new(0) }; 64],
             sides: AtomicU64::new(0),
@@ -159,7 +173,14 @@ impl Campaign<'_> {
         };
         self.store.set_last_run(counts).map_err(broken)?;
         self.store.cache_rows();
-        record.counts = counts;
+        (record.counts, record.changes) =
+            (counts, builds.fuzzed.past().map(|past| past.changes.clone()));
+        if let count @ 1.. = shared.unreferred.load(Relaxed) {
+            record.notes.push(format!(
+                "there was no time to judge {count} seed(s) and new input(s) with the programs or at \
+                 every cut; later runs do"
+            ));
+        }
         let contributions = std::mem::take(&mut *shared.credit()).into_list();
         let idle =
             engines.iter().filter(|ready| contributions.iter().all(|it| it.name != ready.engine));
@@ -184,10 +205,7 @@ impl Campaign<'_> {
 
     fn plan(&self, literals: Literals, options: &Run) -> Plan {
         // A case that is known to kill the worker would do so at every start.
-        let cases = self.cases.iter().filter(|case| match &case.expectation {
-            Expectation::Agreement | Expectation::Rule(_) => true,
-            Expectation::Known { outcomes, .. } => !outcomes.values().any(|it| it.is_fatal()),
-        });
+        let cases = self.cases.iter().filter(|case| !case.expectation.is_fatal());
         let seeds = self.seeds.own.iter().chain(cases.map(|case| &case.input));
         let seeds: Vec<Blob> = seeds.cloned().map(Blob::from).collect();
         let longest = seeds.iter().map(|seed| seed.len()).fold(DEFAULT_MAX_LEN, usize::max);

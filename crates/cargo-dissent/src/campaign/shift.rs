@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dissent::Kind;
 use dissent::internal::protocol::{Event, Request};
 use dissent::internal::{Death, Fatal, Heard, Worker};
 
@@ -32,8 +33,8 @@ pub struct Shift<'a> {
     has_news: bool,
     /// What it has been told to avoid.
     avoid: Vec<Fatal>,
-    /// The worker's compared and inconclusive inputs that are in the run's totals already.
-    pub counted: [u64; 2],
+    /// How much of the worker's counts is in the run's totals already.
+    counted: [u64; 4],
 }
 
 impl<'a> Shift<'a> {
@@ -44,7 +45,13 @@ impl<'a> Shift<'a> {
         place: usize,
         avoid: Vec<Fatal>,
     ) -> Self {
-        Self { job, engine, worker, place, has_news: false, avoid, counted: [0; 2] }
+        Self { job, engine, worker, place, has_news: false, avoid, counted: [0; 4] }
+    }
+
+    /// How many inputs the worker has run.
+    pub fn runs(&self) -> u64 {
+        let [compared, inconclusive, explored, _] = self.counted;
+        explored.max(compared + inconclusive)
     }
 
     /// Serves the worker until it stops or dies. An input that is still running when the time is
@@ -66,7 +73,7 @@ impl<'a> Shift<'a> {
             let now = Instant::now();
             let turn_is_over = end.is_some_and(|end| now > end && now + GRACE < shared.deadline)
                 && (self.job.takes_turns || is_guest && self.has_news)
-                && self.counted.iter().sum::<u64>() >= fewest;
+                && self.runs() >= fewest;
             match stopped_at {
                 Some(at) if (interrupt::requested() || is_stalled) && now - at > GRACE => {
                     return Ok(None);
@@ -101,6 +108,12 @@ impl<'a> Shift<'a> {
                 }
             }
             Event::Found { input, judgement } => {
+                // A program's hang costs no worker, but as much time.
+                let hangs =
+                    judgement.reports.iter().map(|it| it.outcome.fault() == Some(Kind::Timeout));
+                shared
+                    .hanging
+                    .fetch_or(hangs.rfold(0, |all, it| all << 1 | u64::from(it)), Relaxed);
                 shared.campaign.store.add_pending(&input)?;
                 shared.credit().failed(self.engine, &input);
                 job.notify(Notice::Failed { input: input.into_vec(), seen: judgement.into() });
@@ -130,17 +143,22 @@ impl<'a> Shift<'a> {
                 pool.avoid.iter().chain(&self.job.deaths).cloned().collect(),
             ));
         }
-        self.worker.hanging = shared.hanging.load(Relaxed);
+        self.worker.counts().hanging.store(shared.hanging.load(Relaxed), Relaxed);
     }
 
     pub fn publish_counts(&mut self) {
         let (counts, shared) = (self.worker.counts(), self.job.shared);
-        let now = [&counts.compared, &counts.inconclusive].map(|count| count.load(Relaxed));
+        let now = [&counts.compared, &counts.inconclusive, &counts.explored, &counts.referred]
+            .map(|it| it.load(Relaxed));
         let before = std::mem::replace(&mut self.counted, now);
-        let [compared, inconclusive] = [0, 1].map(|at| now[at].saturating_sub(before[at]));
-        shared.compared.fetch_add(compared, Relaxed);
-        shared.inconclusive.fetch_add(inconclusive, Relaxed);
-        shared.credit().of(self.engine).compared += compared;
+        for (at, total) in
+            [&shared.compared, &shared.inconclusive, &shared.explored, &shared.referred]
+                .iter()
+                .enumerate()
+        {
+            total.fetch_add(now[at].saturating_sub(before[at]), Relaxed);
+        }
+        shared.credit().of(self.engine).compared += now[0].saturating_sub(before[0]);
         shared.sides.fetch_or(counts.sides.load(Relaxed), Relaxed);
         shared.edges.fetch_max(counts.edges.load(Relaxed), Relaxed);
         for (most, own) in shared.side_edges.iter().zip(&counts.side_edges) {

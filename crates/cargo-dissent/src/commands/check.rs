@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dissent::internal::protocol::{Blob, Sieve};
-use dissent::internal::{Case, Limits, read_input};
+use dissent::internal::{Case, read_input};
 use dissent::{Judgement, Kind, Verdict};
 
-use crate::build::build;
-use crate::cli::Sanitizer;
+use crate::baseline::Baseline;
+use crate::build::{build, nothing_differs};
+use crate::cli::Check;
 use crate::exit::broken;
 use crate::report::{Checked, Listing, Record, Reporter, RuleHits};
 use crate::seeds::{self, Seeds};
@@ -34,23 +35,23 @@ struct Failure {
     seen: Judgement,
 }
 
-pub fn check(
-    workspace: &Workspace,
-    name: &str,
-    paths: &[PathBuf],
-    sanitizer: Option<Sanitizer>,
-    limits: Limits,
-    reporter: &mut Reporter,
-) -> Result<()> {
+pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) -> Result<()> {
+    let Check { ref name, ref paths, sanitizer, limits, .. } = *options;
+    let baseline = Baseline::parse(&options.against, workspace)?;
     let oracle = workspace.oracle(name)?;
     let (files, cases) =
         (seeds::named_files(paths, &oracle.layout)?, seeds::cases(&oracle.layout)?);
-    let (store, seeds) =
-        (Store::of(workspace, oracle).sanitized(sanitizer), Seeds::load(&oracle.layout)?);
+    let (store, seeds) = (
+        Store::of(workspace, oracle).sanitized(sanitizer).against(baseline.is_some()),
+        Seeds::load(&oracle.layout)?,
+    );
     let findings = store.findings()?;
     let earlier: HashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
-    let mut triage =
-        build(workspace, oracle, sanitizer)?.triage(limits, &store, oracle, findings)?;
+    let mut built = build(workspace, oracle, sanitizer)?;
+    if !built.compare_with(workspace, oracle, baseline.as_ref(), reporter)? {
+        return Err(nothing_differs());
+    }
+    let mut triage = built.triage(limits.into(), &store, oracle, findings)?;
 
     let rules = triage.session.description.rules.clone();
     let (mut checked, mut failures, mut rule_hits) =
@@ -103,6 +104,7 @@ pub fn check(
     });
     let mut record = Record::new(oracle, counts, met.map(Row::from).collect());
     (record.checked, record.rules) = (Some(checked), RuleHits::list(&rules, &rule_hits));
+    record.changes = built.past().map(|past| past.changes.clone());
     record.notes = triage.notes.into_iter().collect();
     reporter.record(&record, Listing::Brief);
     store.cache_rows();

@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use dissent::internal::{Case, Expectation, Session, Setting, mask, signature, summary, symbols};
-use dissent::{Kind, Outcome, Verdict};
+use anyhow::{Context, Result, bail, ensure};
+use dissent::internal::protocol::OLD;
+use dissent::internal::{
+    Case, Expectation, Recorded, Session, Setting, Wanted, mask, signature, summary, symbols,
+};
+use dissent::{Judgement, Kind, Outcome, Verdict};
 
+use crate::baseline::shortened;
 use crate::build::{Built, build};
 use crate::cli::{Keep, Sanitizer};
 use crate::exit::broken;
@@ -67,10 +71,16 @@ impl Request {
         let mut case = Case {
             name: self.name.clone(),
             path: self.path.clone(),
-            description: self
-                .known
-                .is_none()
-                .then(|| format!("Found as: {}", summary(&example.judgement))),
+            description: match (&self.known, shortened(&finding.against).join(" and ")) {
+                (Some(_), against) if against.is_empty() => None,
+                (Some(reason), _) => Some(reason.clone()),
+                (None, against) if against.is_empty() => {
+                    Some(format!("Found as: {}", summary(&example.judgement)))
+                }
+                (None, against) => {
+                    Some(format!("Found against {against} as: {}", summary(&example.judgement)))
+                }
+            },
             input: example.input.clone(),
             // Under a laxer limit it would pass with nothing fixed.
             timeout_ms: (finding.kind == Kind::Timeout)
@@ -86,8 +96,14 @@ impl Request {
                 "the input type has changed, and the finding's bytes no longer decode to {then}\nfuzz for it again"
             );
         }
+        let is_change = !finding.against.is_empty() && !flaky;
         let (expectation, effect) = match (&self.known, judgement.verdict, judgement.rules.first())
         {
+            _ if is_change => self.of_change(
+                &example.judgement,
+                &judgement,
+                session.description.any_error_agrees,
+            )?,
             (_, Verdict::Inconclusive, _) => {
                 bail!("the finding's input is now inconclusive, so it would test nothing")
             }
@@ -108,9 +124,10 @@ impl Request {
         };
         (case.decoded, case.expectation) = (judgement.decoded.clone(), expectation);
         write_atomically(&case.path, case.to_toml(session.description.form).as_bytes())?;
-        let pinned = Status::Known(case.name);
+        let (passes, pinned) = (case.check(&judgement).is_ok(), Status::Known(case.name));
         match self.known {
             _ if flaky => {}
+            _ if is_change => finding.status = if passes { pinned } else { Status::Open },
             _ if judgement.verdict == Verdict::Agree => finding.status = Status::Fixed,
             Some(_) => {
                 (finding.status, finding.signature) = (pinned, signature(&judgement, &case.input))
@@ -124,8 +141,51 @@ impl Request {
     Some(Setting::AddressSanitizer) => reporter.say("Only a build with the sanitizer shows this fault, so plain `cargo test` ignores it."),
     Some(setting) => reporter.say(format_args!("A build without {setting}, such as `--release`, ignores it.")),
     None => {}
-}
+        }
         Ok(())
+    }
+
+    /// What to expect of a side that has changed, so that the case needs no old build: its old
+    /// answer, unless the change is meant or it had none.
+    fn of_change(
+        &self,
+        found: &Judgement,
+        today: &Judgement,
+        any_error_agrees: bool,
+    ) -> Result<(Expectation, &'static str)> {
+        let blamed = found.blamed();
+        let side = blamed.first().map_or("", |side| side.trim_end_matches(OLD));
+        // Under `any_error_agrees`, the words are not what changed.
+        let outcome = |judgement: &Judgement, side: &str| {
+            let report = judgement.reports.iter().find(|report| report.side == side);
+            report.map(|report| Recorded::loosely(&report.outcome, any_error_agrees))
+        };
+        let now = outcome(today, side)
+            .with_context(|| format!("the oracle has no side `{side}` today"))?;
+        let old = outcome(found, &format!("{side}{OLD}")).filter(Recorded::is_answer);
+        let (wanted, effect) = match (old, &self.known) {
+            (Some(old), None) if old == now => (old, "passes: it answers as it used to"),
+            (Some(old), None) => (old, "fails until it answers as it used to"),
+            (None, None) if !now.is_answer() => {
+                return Ok((Expectation::Agreement, "fails until the fault is fixed"));
+            }
+            _ => (now, "passes while it answers as it does today"),
+        };
+        let others = today.reports.iter().filter(|report| report.side != side);
+        let others =
+            others.map(|it| (it.side.clone(), Recorded::loosely(&it.outcome, any_error_agrees)));
+        // A side that may have changed with it is wanted back too.
+        let then = outcome(found, side);
+        let exceptions =
+            others.filter(|(_, it)| *it != wanted && Some(it) != then.as_ref()).collect();
+        Ok((
+            Expectation::Gives(Wanted {
+                outcome: wanted,
+                exceptions,
+                is_golden: self.known.is_some(),
+            }),
+            effect,
+        ))
     }
 }
 
@@ -133,6 +193,7 @@ impl Request {
 pub fn suggested_name(finding: &Finding) -> String {
     const MOST_WORDS: usize = 7;
     let judgement = &finding.example.judgement;
+    let law = judgement.breach.as_ref().map(|breach| format!("breaks {}", breach.law));
     let last_line = |text: &str| mask(text.trim_end().lines().next_back().unwrap_or_default());
     let odd = judgement
         .reports
@@ -148,6 +209,7 @@ pub fn suggested_name(finding: &Finding) -> String {
     );
     let is_symbol = |part: &String| symbols.iter().any(|symbol| symbol == part.trim_matches('"'));
     let words = match odd.map(|report| (&report.side, &report.outcome)) {
+        _ if law.is_some() => law.unwrap_or_default(),
         _ if finding.kind == Kind::Flaky => format!("{} flaky", finding.sides.join(" ")),
         Some((side, Outcome::Error(text))) => {
             format!(

@@ -1,5 +1,6 @@
 //! The commands, one file each.
 
+mod bisect;
 mod build;
 mod check;
 mod corpus;
@@ -9,6 +10,7 @@ mod findings;
 mod keep;
 mod list;
 mod new;
+mod record;
 mod review;
 mod run;
 mod show;
@@ -36,17 +38,17 @@ pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
     match &cli.command {
         Command::New { name, library } => new::new(workspace, name, library.as_deref(), reporter),
         Command::List => list::list(workspace, reporter),
-        Command::Build { names, build } => build::build(workspace, names, *build, reporter),
+        Command::Build { names, build } => build::build(workspace, names, build, reporter),
         Command::Run(options) => run::run(workspace, options, reporter),
-        Command::Check { name, paths, sanitizer, limits } => {
-            check::check(workspace, name, paths, *sanitizer, (*limits).into(), reporter)
-        }
+        Command::Check(options) => check::check(workspace, options, reporter),
         Command::Findings { name, all } => {
             findings::findings(workspace, name.as_slice(), *all, reporter)
         }
         Command::Show { id } => show::show(workspace, id, reporter),
         Command::Keep(options) => keep::keep(workspace, options, reporter),
         Command::Review(options) => review::review(workspace, options, reporter),
+        Command::Bisect(options) => bisect::bisect(workspace, options, reporter),
+        Command::Record(options) => record::record(workspace, options, reporter),
         Command::Update(options) => update::update(workspace, options, reporter),
         Command::Corpus(command) => corpus::corpus(workspace, command, reporter),
         Command::Export(options) => export::export(workspace, options, reporter),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::baseline::shortened;
 use crate::cli::Sanitizer;
 use crate::report::{BOLD, Reporter, detail, finding_in_full};
 use crate::store::{Status, Store};
@@ -13,6 +14,15 @@ pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<
     let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
     let file = file.to_string_lossy();
     let (title, debug) = match Sanitizer::behind(&finding.example.judgement) {
+        _ if !finding.against.is_empty() => {
+            let flags = String::from_iter(
+                shortened(&finding.against).iter().map(|it| format!(" --against {it}")),
+            );
+            (
+                "to judge it again",
+                format!("cargo dissent check{flags} {} {}", oracle.label, quoted(&file)),
+            )
+        }
         Some(_) => (
             "to judge it again",
             format!("cargo dissent check --sanitizer address {} {}", oracle.label, quoted(&file)),
@@ -31,11 +41,16 @@ pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<
     reporter.say(format_args!("{BOLD}{title}{BOLD:#}\n  {debug}"));
     if !matches!(finding.status, Status::Known(_)) {
         let keep = format!("cargo dissent keep {id} {}", super::keep::suggested_name(&finding));
-        reporter.say(format_args!(
-            "\n{BOLD}Next{BOLD:#}  {keep}                 (red until the sides agree)"
-        ));
+        let (plain, known) = match finding.against.is_empty() {
+            true => ("red until the sides agree", "green until they change"),
+            false => ("the old answer is right", "today's answer is right"),
+        };
+        reporter.say(format_args!("\n{BOLD}Next{BOLD:#}  {keep}                 ({plain})"));
         if finding.is_open() {
-            reporter.say(format_args!("  or  {keep} --known REASON  (green until they change)"));
+            reporter.say(format_args!("  or  {keep} --known REASON  ({known})"));
+        }
+        if !finding.against.is_empty() {
+            reporter.say(format_args!("  or  cargo dissent bisect {id}"));
         }
     }
     let mut entry = finding_in_full(&finding);

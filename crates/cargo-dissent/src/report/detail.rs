@@ -4,6 +4,7 @@ use dissent::Kind;
 use dissent::internal::{Form, brief, explain, is_printable, preview, printable, summary};
 
 use super::{BOLD, grouped};
+use crate::baseline::shortened;
 use crate::store::{Finding, Status};
 
 const SHOWN_VARIANTS: usize = 8;
@@ -14,6 +15,12 @@ pub fn finding(label: &str, finding: &Finding) -> String {
     let (id, state, kind) = (&finding.id, finding.status.name(), finding.kind);
     let mut lines =
         vec![format!("{BOLD}{id}{BOLD:#}: {state} {kind} finding of {label}, {hits} hit{plural}")];
+    if !finding.against.is_empty() {
+        lines.push(format!(
+            "The old build is of {}.",
+            printable(shortened(&finding.against).join(" and "), WIDTH)
+        ));
+    }
     match &finding.status {
         Status::Known(case) => lines.push(format!("The case {} pins it.", printable(case, WIDTH))),
         Status::Fixed => lines.push("It no longer reproduces. This is what it did.".to_owned()),

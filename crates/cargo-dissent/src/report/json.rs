@@ -27,6 +27,8 @@ pub fn finding(finding: &Row) -> Value {
 pub fn finding_in_full(it: &Finding) -> Value {
     let mut entry = finding(&it.into());
     entry["original"] = hex::encode(&it.original).into();
+    entry["against"] = json!(it.against);
+    entry["breach"] = json!(it.example.judgement.breach);
     entry["decoded"] = json!(it.example.judgement.decoded);
     entry["outcomes"] = json!(it.example.judgement.reports);
     entry["nearest"] =
@@ -52,6 +54,9 @@ pub fn record(record: &Record) -> Value {
     oracle["inconclusive"] = json!(record.counts.inconclusive);
     oracle["findings"] = record.findings.iter().map(with_files).collect();
     oracle["rules"] = json!(record.rules);
+    if let Some(changes) = &record.changes {
+        oracle["builds"] = json!(changes);
+    }
     if record.fuzzed.is_some() {
         oracle["sides"] = json!(record.sides);
     }

@@ -19,6 +19,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 pub use table::grouped;
 
+use crate::build::Changes;
 use crate::engines::Engine;
 use crate::exit::{Exit, broken};
 use crate::store::{Counts, Row};
@@ -42,6 +43,8 @@ pub struct Record {
     /// Empty unless it was fuzzed.
     pub sides: Vec<SideEdges>,
     pub notes: Vec<String>,
+    /// If it was judged against an old build.
+    pub changes: Option<Changes>,
     pub fuzzed: Option<Fuzzed>,
     pub checked: Option<Checked>,
 }
@@ -70,6 +73,9 @@ pub struct SideEdges {
     pub name: String,
     /// Zero if it took the same path through every input.
     pub edges: u32,
+    /// How many inputs it was given.
+    pub inputs: u64,
+    pub program: bool,
 }
 
 impl SideEdges {
@@ -78,7 +84,7 @@ impl SideEdges {
         // The Rust around a foreign call has fewer edges than this, and far fewer than any real side.
         const GLUE: u32 = 24;
         let most = sides.iter().map(|side| side.edges).max().unwrap_or(0);
-        sides.iter().filter_map(move |Self { name, edges }| {
+        sides.iter().filter(|side| !side.program).filter_map(move |Self { name, edges, .. }| {
             let what = match edges {
                 0 => "no coverage".to_owned(),
                 ..GLUE if most >= edges * 10 && most >= GLUE * 4 => format!("only {edges} edges"),
@@ -144,6 +150,7 @@ impl Record {
             rules: Vec::new(),
             sides: Vec::new(),
             notes: Vec::new(),
+            changes: None,
             fuzzed: None,
             checked: None,
         }
@@ -185,6 +192,12 @@ impl Reporter {
         if !self.json {
             print(text);
         }
+    }
+
+    /// Prints progress, whatever the result is to be.
+    pub fn aside(&self, text: impl Display) {
+        let lines = Vec::from_iter(text.to_string().lines().map(|line| printable(line, 2000)));
+        let _closed = writeln!(anstream::stderr(), "{}", lines.join("\n"));
     }
 
     /// Adds a top-level field to the JSON.
@@ -249,6 +262,15 @@ impl Reporter {
         entry["error"] = format!("{error:#}").into();
         self.oracle(entry);
         self.error(&error.context(oracle.label.clone()));
+    }
+
+    /// Reports that an oracle was passed over, since its old build is the same.
+    pub fn unchanged(&mut self, oracle: &Oracle) {
+        let record = Record {
+            changes: Some(Changes::default()),
+            ..Record::new(oracle, Counts::default(), Vec::new())
+        };
+        self.oracle(json::record(&record));
     }
 
     fn error(&mut self, error: &anyhow::Error) {

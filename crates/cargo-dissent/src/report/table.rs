@@ -2,7 +2,7 @@
 
 use dissent::internal::{Form, printable, spaced_hex};
 
-use super::{BOLD, Listing, Record, shown};
+use super::{BOLD, Listing, Record, SideEdges, shown};
 use crate::store::{INPUT_WIDTH, Row};
 
 /// The rows of a brief table, and the inconclusive files that are named.
@@ -28,12 +28,16 @@ pub fn record(record: &Record, listing: Listing) -> String {
             lines.push(format!("  and {more} more; --json lists them all"));
         }
     }
-    if !record.sides.is_empty() {
-        let sides = record
-            .sides
-            .iter()
-            .map(|it| format!("{} {}", printable(&it.name, 80), grouped(it.edges)));
-        lines.push(format!("  edges by side: {}", Vec::from_iter(sides).join("; ")));
+    let mut by_side = |what: &str, count: fn(&SideEdges) -> Option<u64>| {
+        let one =
+            |it: &SideEdges| Some(format!("{} {}", printable(&it.name, 80), grouped(count(it)?)));
+        let sides = Vec::from_iter(record.sides.iter().filter_map(one));
+        lines
+            .extend((!sides.is_empty()).then(|| format!("  {what} by side: {}", sides.join("; "))));
+    };
+    by_side("edges", |side| (!side.program).then_some(side.edges.into()));
+    if record.sides.iter().any(|side| side.program) {
+        by_side("inputs", |side| Some(side.inputs));
     }
     let rules = record.rules.iter().filter(|rule| rule.hits > 0);
     let rules = Vec::from_iter(

@@ -40,6 +40,9 @@ pub struct Finding {
     pub insight: Insight,
     /// The build that last judged it.
     pub build: String,
+    /// The old build that it last reproduced against, as `--against` names it, if any.
+    #[serde(default)]
+    pub against: Vec<String>,
     /// The limits under which it last reproduced.
     pub limits: Limits,
     /// Counts writes, so that a run can tell when another has written.
@@ -120,6 +123,7 @@ impl Finding {
             variants: Vec::new(),
             insight: Insight::default(),
             build,
+            against: Vec::new(),
             limits,
             revision: 0,
         }
@@ -166,8 +170,12 @@ impl Store {
         Ok(files)
     }
 
+    /// Those that this kind of run can judge.
     pub fn findings(&self) -> Result<Vec<Finding>> {
-        self.finding_files()?.iter().map(|file| read_json(file)).collect()
+        let mut findings: Vec<Finding> =
+            self.finding_files()?.iter().map(|file| read_json(file)).collect::<Result<_>>()?;
+        findings.retain(|finding| finding.against.is_empty() != self.is_against);
+        Ok(findings)
     }
 
     fn finding_path(&self, id: &str) -> PathBuf {

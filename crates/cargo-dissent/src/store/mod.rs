@@ -27,6 +27,8 @@ pub struct Store {
     dir: PathBuf,
     /// The folders of the failing inputs that this build can judge. It adds to the first.
     pending: &'static [&'static str],
+    /// Whether it is for findings against an old build, which no other build can judge.
+    is_against: bool,
 }
 
 /// How many inputs a run or a check judged.
@@ -47,7 +49,7 @@ impl Store {
     /// Nothing is created until something is written.
     pub fn of(workspace: &Workspace, oracle: &Oracle) -> Self {
         let root = workspace.root.join(".dissent");
-        Self { dir: root.join(oracle.full_name()), root, pending: &["pending"] }
+        Self { dir: root.join(oracle.full_name()), root, pending: &["pending"], is_against: false }
     }
 
     /// For triage with a sanitizer, whose failing inputs a plain build would take for passing ones.
@@ -55,6 +57,14 @@ impl Store {
         match sanitizer {
             Some(Sanitizer::Address) => Self { pending: &["pending-sanitized", "pending"], ..self },
             None => self,
+        }
+    }
+
+    pub fn against(self, is_against: bool) -> Self {
+        Self {
+            pending: if is_against { &["pending-against"] } else { self.pending },
+            is_against,
+            ..self
         }
     }
 

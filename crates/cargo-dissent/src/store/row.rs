@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Finding, Status, Store, read_json, write_atomically};
 
 /// Followed by postcard. A cache with any other start is made again.
-const HEADER: &str = concat!("dissent-rows 1 ", env!("CARGO_PKG_VERSION"), "\n");
+const HEADER: &str = concat!("dissent-rows 2 ", env!("CARGO_PKG_VERSION"), "\n");
 /// The longest tick of a file system's clock that Linux has in practice.
 const TICK: Duration = Duration::from_millis(20);
 /// The characters of an input that a table has room for.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use dissent::internal::protocol::OLD;
 use dissent::internal::{Form, Limits, Session};
 
 use super::Index;
@@ -17,6 +18,8 @@ pub struct Ledger<'a> {
     limits: Limits,
     /// Tells this build of the oracle from others.
     pub build: String,
+    /// The old build that it is judged against, if any.
+    pub against: Vec<String>,
     findings: Vec<Finding>,
     ids: HashSet<String>,
     by_signature: HashMap<String, Vec<Index>>,
@@ -38,6 +41,7 @@ impl<'a> Ledger<'a> {
         oracle: &Oracle,
         session: &Session,
         build: String,
+        against: Vec<String>,
         findings: Vec<Finding>,
     ) -> Self {
         let mut by_signature = HashMap::<_, Vec<_>>::new();
@@ -46,11 +50,12 @@ impl<'a> Ledger<'a> {
         }
         Self {
             store,
-            oracle: oracle.full_name(),
+            oracle: oracle.full_name() + if against.is_empty() { "" } else { OLD },
             form: session.description.form,
             limits: session.launch.limits,
             ids: findings.iter().map(|finding| finding.id.clone()).collect(),
             build,
+            against,
             findings,
             by_signature,
             new_hits: HashMap::new(),
@@ -68,10 +73,10 @@ impl<'a> Ledger<'a> {
         if let Some(&[only]) = self.by_signature.get(&signature).map(Vec::as_slice)
             && self.findings[only].status == Status::Fixed
         {
-            let build = self.build.clone();
+            let (build, against) = (self.build.clone(), self.against.clone());
             self.change(only, |finding| {
                 finding.adopt(example);
-                (finding.status, finding.build) = (Status::Open, build);
+                (finding.status, finding.build, finding.against) = (Status::Open, build, against);
             })?;
             return Ok(only);
         }
@@ -93,6 +98,7 @@ impl<'a> Ledger<'a> {
             self.limits,
             example,
         );
+        finding.against.clone_from(&self.against);
         self.store.save(&mut finding, 0)?;
         self.by_signature.entry(signature).or_default().push(self.findings.len());
         self.findings.push(finding);

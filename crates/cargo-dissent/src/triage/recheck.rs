@@ -1,7 +1,7 @@
 //! Brings stored findings up to date with today's build and today's cases.
 
 use anyhow::Result;
-use dissent::internal::{Case, Expectation, GoOn, Setting, signature};
+use dissent::internal::{Case, Expectation, GoOn, Launch, Session, Setting, signature};
 use dissent::{Kind, Verdict};
 
 use super::examine::Confirmation;
@@ -61,11 +61,12 @@ impl Triage<'_> {
             let same_sides = judgement.kind() == Some(kind) && judgement.blamed() == finding.sides;
             let moved = position == 0 && same_sides && self.ledger.live(&signature).is_empty();
             if signature == finding.signature || moved {
+                let against = self.ledger.against.clone();
                 return self.ledger.change(index, |finding| {
                     if finding.status == Status::Fixed {
                         finding.status = Status::Open;
                     }
-                    finding.limits = limits;
+                    (finding.limits, finding.against) = (limits, against);
                     if finding.build != build {
                         (finding.build, finding.insight.lines) = (build, None);
                     }
@@ -95,14 +96,29 @@ impl Triage<'_> {
 
     /// Closes the findings that known cases pin, and opens those whose case is gone or has changed.
     pub fn pin(&mut self, cases: &[Case], go_on: GoOn) -> Result<()> {
-        let (mut pins, known) =
-            (Vec::new(), |case: &&Case| matches!(case.expectation, Expectation::Known { .. }));
+        // Against an old build, a golden says that today's answer is meant.
+        let (mut pins, is_against, mut today) = (Vec::new(), !self.ledger.against.is_empty(), None);
+        let known = |case: &&Case| match case.expectation {
+            Expectation::Known { .. } => true,
+            Expectation::Gives(_) => is_against,
+            Expectation::Agreement | Expectation::Rule(_) => false,
+        };
         // A case that this build cannot judge goes on pinning what it did.
         let (unjudged, cases): (Vec<_>, Vec<_>) =
             cases.iter().filter(known).partition(|case| self.session.lack(case).is_some());
         for case in cases {
             let judgement = self.session.judge_case(case)?;
-            if case.check(&judgement).is_ok() {
+            let holds = match &mut today {
+                _ if judgement.verdict != Verdict::Disagree => false,
+                _ if !is_against => case.check(&judgement).is_ok(),
+                Some(today) => case.check(&Session::judge_case(today, case)?).is_ok(),
+                None => {
+                    let alone =
+                        Session::start(Launch { past: None, ..self.session.launch.clone() })?;
+                    case.check(&today.insert(alone).judge_case(case)?).is_ok()
+                }
+            };
+            if holds {
                 pins.push((case, Example { input: case.input.clone(), judgement }));
             }
         }

@@ -26,14 +26,6 @@ fn run_until(project: &Project, flags: &str, text: &str) -> Value {
     oracle
 }
 
-/// The processes whose folder is the project's.
-fn survivors(project: &Project) -> usize {
-    let processes = std::fs::read_dir("/proc").unwrap().flatten();
-    let folders = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
-    let own = project.dir.canonicalize().unwrap();
-    folders.filter(|folder| *folder == own).count()
-}
-
 fn faults_get_the_same_names(engine: &str) {
     let project = project("faults", engine, PLANTED);
     let limits = "--jobs 1 --timeout 500ms --memory 200MiB";
@@ -52,7 +44,7 @@ fn faults_get_the_same_names(engine: &str) {
         )
     };
     assert_eq!(ids(&found), ids(&checked));
-    assert_eq!(survivors(&project), 0);
+    assert_eq!(project.survivors(), 0);
 }
 
 /// Chance would need 2^48 tries.
@@ -123,6 +115,25 @@ fn fatal_seeds_do_not_take_the_run(engine: &str) {
     assert!(found["restarts"].as_u64().unwrap() < 200, "{found:#}");
 }
 
+/// Only the old build has the comparison, and only the command has the other difference.
+fn old_builds_and_programs_are_sides(engine: &str) {
+    let oracle = r#"#[path = "../src/lib.rs"] mod lib;
+    dissent::main!(dissent::Oracle::bytes().side("a", |input| dissent::ok(lib::is_magic(input))));"#;
+    let project = project("outside", engine, oracle);
+    let rungs = "matches!(input, [b'g', b'o', b'n', b'e', ..])";
+    project.write("src/lib.rs", format!("pub fn is_magic(input: &[u8]) -> bool {{ {rungs} }}"));
+    project.commit("old");
+    project.write("src/lib.rs", "pub fn is_magic(_: &[u8]) -> bool { false }");
+    let run = format!("run --engine {engine} --jobs 1 --time 1m --stop-at-first --json");
+    let found = project.dissent(&format!("{run} --against HEAD")).exits(1).oracle();
+    assert!(input(&findings(&found)[0]).starts_with(b"gone"), "{found:#}");
+
+    project.set_oracle(r#"dissent::main!(dissent::Oracle::bytes()
+        .side("a", |input| dissent::ok(input.len().min(1)))
+        .program("wc", dissent::Command::new("wc").arg("-c").map(|it| it.text().unwrap().trim().parse())));"#);
+    assert_eq!(findings(&project.dissent(&run).exits(1).oracle())[0]["kind"], "mismatch");
+}
+
 macro_rules! suite {
     ($engine:ident $(, $attribute:meta)?) => {
         mod $engine {
@@ -131,6 +142,7 @@ macro_rules! suite {
             suite!(@ $engine, fatal_seeds_do_not_take_the_run $(, $attribute)?);
             suite!(@ $engine, outcomes_are_fed_back $(, $attribute)?);
             suite!(@ $engine, generators_and_fix_ups_apply $(, $attribute)?);
+            suite!(@ $engine, old_builds_and_programs_are_sides $(, $attribute)?);
         }
     };
     (@ $engine:ident, $test:ident $(, $attribute:meta)?) => {

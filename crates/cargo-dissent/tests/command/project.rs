@@ -100,7 +100,7 @@ impl Project {
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("build"));
         command.env("CARGO_NET_OFFLINE", "true").env("CARGO_TERM_COLOR", "never");
         command.env("NO_COLOR", "1").stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.envs(self.environment.iter().cloned());
+        command.env_remove("CI").envs(self.environment.iter().cloned());
         command
     }
 
@@ -114,6 +114,40 @@ impl Project {
 
     pub fn cargo(&self, arguments: &str) -> Output {
         self.prepare(env!("CARGO"), arguments).output().unwrap().into()
+    }
+
+    /// Runs git in the project, which it makes a repository if need be.
+    pub fn git(&self, arguments: &str) -> String {
+        if !self.path(".git").exists() {
+            self.prepare("git", "init --initial-branch=main").output().unwrap();
+        }
+        let arguments = format!("-c user.name=Test -c user.email=test@example.com {arguments}");
+        let mut git = self.prepare("git", &arguments);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        Output::from(git.output().unwrap()).exits(0).stdout.trim().to_owned()
+    }
+
+    /// Commits everything, and returns the commit's id.
+    pub fn commit(&self, subject: &str) -> String {
+        self.git("add --all");
+        self.git(&format!("commit --allow-empty --message={subject}"));
+        self.git("rev-parse HEAD")
+    }
+
+    /// How many processes run in the project's folder, or have `survivor-NAME` in their command line.
+    pub fn survivors(&self) -> usize {
+        let (own, mark) = (self.dir.canonicalize().unwrap(), format!("survivor-{}\0", self.name));
+        let is_ours = |process: &PathBuf| {
+            process.join("cwd").read_link().is_ok_and(|folder| folder == own)
+                || fs::read_to_string(process.join("cmdline"))
+                    .is_ok_and(|line| line.contains(&mark))
+        };
+        // A killed process takes a moment to go.
+        let count = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            fs::read_dir("/proc").unwrap().flatten().map(|it| it.path()).filter(is_ours).count()
+        };
+        (0..300).map(count).find(|&count| count == 0).unwrap_or_else(|| count(0))
     }
 
     /// A repeatable run with one job. Returns the oracle's entry in the JSON.

@@ -1,22 +1,23 @@
-//! Reads and writes case files. `docs/cases.md` describes the format.
+//! Reads case files. `docs/cases.md` describes the format.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
+
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Case, Expectation, Recorded};
-use crate::input::Form;
+use super::{Case, Expectation, Wanted};
 use crate::layout::{files_if_any, read_input};
+use crate::program::json::JSON_MARK;
+use crate::recorded::Recorded;
 use crate::setting::Setting;
 use crate::value::Value;
 
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 1;
 
 /// A file's top level, or one `[[case]]` in it.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(deny_unknown_fields)]
 struct Table {
     format: Option<u32>,
@@ -24,11 +25,14 @@ struct Table {
     description: Option<String>,
     text: Option<String>,
     hex: Option<Spanned<String>>,
+    json: Option<String>,
     decoded: Option<Value>,
     timeout_ms: Option<u64>,
     memory_mib: Option<u64>,
     needs: Option<Setting>,
     rule: Option<String>,
+    expect: Option<Recorded>,
+    golden: Option<Recorded>,
     known: Option<String>,
     outcomes: Option<BTreeMap<String, Recorded>>,
     #[serde(default)]
@@ -44,12 +48,21 @@ pub(crate) fn case_files(dir: &Path) -> Result<Vec<(String, PathBuf)>, String> {
         path.extension().is_none_or(|it| it != "md")
             && !path.as_os_str().as_encoded_bytes().ends_with(b"~")
     };
-    let named = files.into_iter().filter(is_case).map(|path| {
-        let stem = path.strip_prefix(dir).unwrap_or(&path).with_extension("");
-        let parts: Vec<_> = stem.iter().map(|part| part.to_string_lossy()).collect();
-        (parts.join("::"), path)
-    });
-    Ok(named.collect())
+    Ok(files.into_iter().filter(is_case).map(|path| (name_under(dir, &path), path)).collect())
+}
+
+/// What the names of a file's tests start with.
+pub(crate) fn name_under(dir: &Path, file: &Path) -> String {
+    let stem = file.strip_prefix(dir).unwrap_or(file).with_extension("");
+    Vec::from_iter(stem.iter().map(|part| part.to_string_lossy())).join("::")
+}
+
+/// Adds a case's name to those of its file, if it can be one.
+pub(crate) fn is_test_name(name: &str, taken: &mut HashSet<String>) -> Result<(), String> {
+    if name.is_empty() || name.contains(char::is_control) {
+        return Err(format!("{name:?} cannot name a test"));
+    }
+    taken.insert(name.to_owned()).then_some(()).ok_or_else(|| format!("the name {name:?} is taken"))
 }
 
 /// Every case in an oracle's regressions folder. An error names the file and the line.
@@ -102,14 +115,7 @@ fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
         }
         return Ok(vec![top.into_case(name.to_owned(), path, &line)?]);
     }
-    let own = [&top.name, &top.text, &top.known, &top.rule].into_iter().any(Option::is_some);
-    if own
-        || top.timeout_ms.or(top.memory_mib).is_some()
-        || top.needs.is_some()
-        || top.hex.is_some()
-        || top.decoded.is_some()
-        || top.outcomes.is_some()
-    {
+    if (Table { format: None, description: None, ..top }) != Table::default() {
         return Err(
             "beside `[[case]]`, the top level can have only `format` and `description`".into()
         );
@@ -122,11 +128,8 @@ fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
                 Err("`format` and `case` belong at the top level".to_owned())
             }
             None => Err("it needs a `name`".to_owned()),
-            Some(own) if own.is_empty() || own.contains(char::is_control) => {
-                Err(format!("{own:?} cannot name a test"))
-            }
-            Some(own) if !names.insert(own.clone()) => Err(format!("the name {own:?} is taken")),
-            Some(own) => table.into_case(format!("{name}::{own}"), path, &line),
+            Some(own) => is_test_name(&own, &mut names)
+                .and_then(|()| table.into_case(format!("{name}::{own}"), path, &line)),
         };
         case.map_err(|cause| format!("the case at line {}: {cause}", line(offset)))
     };
@@ -140,21 +143,39 @@ impl Table {
         path: &Path,
         line: &dyn Fn(usize) -> usize,
     ) -> Result<Case, String> {
-        let input = match (self.text, self.hex) {
-            (Some(text), None) => text.into_bytes(),
-            (None, Some(digits)) => hex::decode(String::from_iter(
+        let input = match (self.text, self.hex, self.json) {
+            (Some(text), None, None) => text.into_bytes(),
+            (None, None, Some(json)) => [JSON_MARK, json.as_bytes()].concat(),
+            (None, Some(digits), None) => hex::decode(String::from_iter(
                 digits.get_ref().split_whitespace(),
             ))
             .map_err(|error| format!("`hex` at line {}: {error}", line(digits.span().start)))?,
-            _ => return Err("it needs its input as exactly one of `text` and `hex`".to_owned()),
-        };
-        let expectation = match (self.known, self.outcomes, self.rule) {
-            (None, None, rule) => rule.map_or(Expectation::Agreement, Expectation::Rule),
-            (Some(reason), Some(outcomes), None) => Expectation::Known { reason, outcomes },
-            (Some(_), Some(_), Some(_)) => {
-                return Err("it cannot have both `known` and `rule`".to_owned());
+            _ => {
+                return Err(
+                    "it needs its input as exactly one of `text`, `hex` and `json`".to_owned()
+                );
             }
-            _ => return Err("`known` and `outcomes` go together".to_owned()),
+        };
+        let (is_golden, has_outcomes) = (self.golden.is_some(), self.outcomes.is_some());
+        let outcomes = self.outcomes.unwrap_or_default();
+        let expectation = match (self.known, self.rule, self.expect, self.golden) {
+            (None, rule, None, None) if !has_outcomes => {
+                rule.map_or(Expectation::Agreement, Expectation::Rule)
+            }
+            (Some(reason), None, None, None) if has_outcomes => {
+                Expectation::Known { reason, outcomes }
+            }
+            (None, None, Some(outcome), None) | (None, None, None, Some(outcome)) => {
+                Expectation::Gives(Wanted { outcome, exceptions: outcomes, is_golden })
+            }
+            (_, None, None, None) | (None, _, None, None) => {
+                return Err("`known` and `outcomes` go together".to_owned());
+            }
+            _ => {
+                return Err(
+                    "it can have only one of `expect`, `golden`, `known` and `rule`".to_owned()
+                );
+            }
         };
         let Self { description, decoded, timeout_ms, memory_mib, needs, .. } = self;
         Ok(Case {
@@ -171,83 +192,12 @@ impl Table {
     }
 }
 
-impl Case {
-    /// The text of a file that holds this case alone.
-    pub fn to_toml(&self, form: Form) -> String {
-        let mut lines = vec![format!("format = {FORMAT}")];
-        lines.extend(self.description.iter().map(|text| format!("description = {}", quote(text))));
-        let readable = |text: &&str| match form {
-            Form::Text => true,
-            Form::Bytes => text.bytes().all(|b| b.is_ascii_graphic() || b.is_ascii_whitespace()),
-            Form::Typed => false,
-        };
-        lines.push(match str::from_utf8(&self.input).ok().filter(readable) {
-            Some(text) => format!("text = {}", quote(text)),
-            None => {
-                let row = |row: &[u8]| Vec::from_iter(row.chunks(1).map(hex::encode)).join(" ");
-                match &Vec::from_iter(self.input.chunks(32).map(row))[..] {
-                    rows @ ([] | [_]) => format!("hex = \"{}\"", rows.concat()),
-                    rows => format!("hex = \"\"\"\n{}\n\"\"\"", rows.join("\n")),
-                }
-            }
-        });
-        lines.extend(self.decoded.iter().map(|it| format!("decoded = {}", quote(&it.to_string()))));
-        lines.extend(self.timeout_ms.map(|limit| format!("timeout_ms = {limit}")));
-        lines.extend(self.memory_mib.map(|limit| format!("memory_mib = {limit}")));
-        lines.extend(self.needs.map(|setting| format!("needs = \"{setting}\"")));
-        if let Expectation::Rule(rule) = &self.expectation {
-            lines.push(format!("rule = {}", quote(rule)));
-        }
-        if let Expectation::Known { reason, outcomes } = &self.expectation {
-            lines.push(format!("known = {}\n\n[outcomes]", quote(reason)));
-            for (side, outcome) in outcomes {
-                let bare = side.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
-                let key = if bare { side.clone() } else { quote(side) };
-                lines.push(format!("{key} = {}", outcome.to_toml()));
-            }
-        }
-        lines.join("\n") + "\n"
-    }
-}
-
-impl Recorded {
-    pub(super) fn to_toml(&self) -> String {
-        let (key, text) = match self {
-            Self::Value(value) => ("value", &value.to_string()),
-            Self::Error(text) => ("error", text),
-            Self::Panic(text) => ("panic", text),
-            Self::Crash(text) => ("crash", text),
-            Self::Abstained => return quote("abstained"),
-            Self::Timeout => return quote("timeout"),
-            Self::Memory => return quote("memory"),
-        };
-        format!("{{ {key} = {} }}", quote(text))
-    }
-}
-
-/// A one-line TOML string with every invisible character escaped, so that no editor changes it.
-fn quote(text: &str) -> String {
-    let visible = |c: char| c.escape_debug().len() == 1 || "\"'\\".contains(c);
-    if text.contains(['"', '\\']) && text.chars().all(|c| visible(c) && c != '\'') {
-        return format!("'{text}'");
-    }
-    let mut out = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => write!(out, "{}", c.escape_debug()),
-            _ if visible(c) => out.write_char(c),
-            '\0'..='\u{ffff}' => write!(out, "\\u{:04x}", u32::from(c)),
-            _ => write!(out, "\\U{:08x}", u32::from(c)),
-        }
-        .expect("writing to a string");
-    }
-    out + "\""
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::case::file_of;
     use crate::engine::rng::Rng;
+    use crate::input::Form;
 
     fn read(text: &str) -> Result<Vec<Case>, String> {
         parse("a", "a.toml".as_ref(), text)
@@ -257,17 +207,24 @@ mod tests {
     fn any_case_reads_back_as_it_was_written() {
         let mut rng = Rng::new(3);
         let alphabet: Vec<char> =
-            "ab \"'\\\n\r\t\0\x7f#é\u{301}\u{feff}\u{202e}😀\u{e0001}".chars().collect();
+            "abn, \"'\\\n\r\t\0\x7f#é\u{301}\u{feff}\u{202e}😀\u{e0001}".chars().collect();
         let text = |rng: &mut Rng| -> String {
-            (0..rng.below(50)).map(|_| alphabet[rng.length(alphabet.len()) - 1]).collect()
+            (0..rng.length(400)).map(|_| alphabet[rng.length(alphabet.len()) - 1]).collect()
         };
         for round in 0..1500 {
             let outcomes = [Recorded::Error(text(&mut rng)), Recorded::Timeout]
                 .into_iter()
                 .chain([Recorded::Value(Value::Text(text(&mut rng)))])
                 .map(|outcome| (format!("s{}", text(&mut rng)), outcome));
-            let expectation =
-                Expectation::Known { outcomes: outcomes.collect(), reason: text(&mut rng) };
+            let (outcomes, outcome) = (outcomes.collect(), Recorded::Error(text(&mut rng)));
+            let expectation = match rng.below(3) {
+                0 => Expectation::Known { outcomes, reason: text(&mut rng) },
+                way => Expectation::Gives(Wanted {
+                    outcome,
+                    exceptions: outcomes,
+                    is_golden: way == 1,
+                }),
+            };
             let mut input = text(&mut rng).into_bytes();
             input.truncate(rng.below(100));
             let (name, path, description) = ("a".into(), "a.toml".into(), Some(text(&mut rng)));
@@ -287,6 +244,10 @@ mod tests {
                 ..Case::default()
             };
             let form = [Form::Bytes, Form::Text, Form::Typed][round % 3];
+            let named = |prefix: &str| {
+                ["x", "y"].map(|name| Case { name: format!("{prefix}{name}"), ..case.clone() })
+            };
+            assert_eq!(read(&file_of(&named(""), form)), Ok(named("a::").to_vec()));
             assert_eq!(read(&case.to_toml(form)), Ok(vec![case]));
         }
     }
@@ -308,6 +269,8 @@ mod tests {
             ("format = 1\nhex = 'abc'", "`hex` at line 2"),
             ("format = 1\nhex = ''\ntext = ''", "exactly one"),
             ("format = 1\ntext = ''\nknown = 'why'", "go together"),
+            ("format = 1\ntext = ''\nrule = 'a'\nexpect = 'rejected'", "only one of"),
+            ("format = 1\ntext = ''\nexpect = '5'", "`value`"),
             ("format = 1\n[[case]]\ntext = ''", "line 2: it needs a `name`"),
             ("format = 1\ntext = ''\n[[case]]\nname = 'x'\ntext = ''", "top level"),
             ("format = 1\ncase = [{name = 'x', text = ''}, {name = 'x', text = ''}]", "taken"),

@@ -1,16 +1,20 @@
-//! A named input and what is expected of it: the one format of regressions and written cases.
+//! A named input and what is expected of it: the one format of regressions, goldens and written cases.
 
 mod file;
+mod wanted;
+mod write;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use file::load_cases;
-pub(crate) use file::{case_files, load_file};
-use serde::Deserialize;
+pub(crate) use file::{case_files, is_test_name, load_file, name_under};
+pub use wanted::Wanted;
+pub use write::file_of;
+use write::outcome_toml;
 
-use crate::judgement::{Judgement, Verdict};
-use crate::outcome::Outcome;
+use crate::judgement::{Judgement, Report, Verdict};
+use crate::recorded::Recorded;
 use crate::setting::Setting;
 use crate::value::Value;
 
@@ -38,52 +42,57 @@ pub enum Expectation {
     /// The oracle's known difference with this name explains the input.
     Rule(String),
     /// The sides disagree exactly like this, by name of side.
-    Known { reason: String, outcomes: BTreeMap<String, Recorded> },
+    Known {
+        reason: String,
+        outcomes: BTreeMap<String, Recorded>,
+    },
+    Gives(Wanted),
 }
 
-/// An outcome without what changes between builds: places in the source, and printed output.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Recorded {
-    Value(Value),
-    Error(String),
-    Panic(String),
-    Crash(String),
-    Abstained,
-    Timeout,
-    Memory,
-}
-
-impl Recorded {
-    /// Whether it ends the process.
-    pub fn is_fatal(&self) -> bool {
-        matches!(self, Self::Crash(_) | Self::Timeout | Self::Memory)
-    }
-
-    fn all(judgement: &Judgement) -> BTreeMap<String, Self> {
-        let record = |outcome: &Outcome| match outcome.clone() {
-            Outcome::Value(value) => Self::Value(value),
-            Outcome::Error(text) => Self::Error(text),
-            Outcome::Panic { message, .. } => Self::Panic(message),
-            Outcome::Crash { cause, .. } => Self::Crash(cause),
-            Outcome::Abstained => Self::Abstained,
-            Outcome::Timeout { .. } => Self::Timeout,
-            Outcome::Memory { .. } => Self::Memory,
-        };
-        judgement.reports.iter().map(|it| (it.side.clone(), record(&it.outcome))).collect()
-    }
+/// Each side's outcome, and those that break a law under that law's name.
+fn all_outcomes(judgement: &Judgement) -> BTreeMap<String, Recorded> {
+    let entry = |law: &str, it: &Report| (format!("{law}{}", it.side), Recorded::of(&it.outcome));
+    let broken = judgement.breach.iter().flat_map(|breach| {
+        breach.judgement.reports.iter().map(|report| entry(&format!("{}: ", breach.law), report))
+    });
+    judgement.reports.iter().map(|report| entry("", report)).chain(broken).collect()
 }
 
 impl Expectation {
+    /// What it says of single sides.
+    pub fn outcomes(&self) -> impl Iterator<Item = (&String, &Recorded)> {
+        let outcomes = match self {
+            Self::Known { outcomes, .. } => Some(outcomes),
+            Self::Gives(wanted) => Some(&wanted.exceptions),
+            Self::Agreement | Self::Rule(_) => None,
+        };
+        outcomes.into_iter().flatten()
+    }
+
+    /// Whether it has a side end the process.
+    pub fn is_fatal(&self) -> bool {
+        let all = matches!(self, Self::Gives(wanted) if wanted.outcome.is_fatal());
+        all || self.outcomes().any(|(_, outcome)| outcome.is_fatal())
+    }
+
     /// Expects the outcomes of this judgement.
     pub fn known(reason: String, judgement: &Judgement) -> Self {
-        Self::Known { reason, outcomes: Recorded::all(judgement) }
+        Self::Known { reason, outcomes: all_outcomes(judgement) }
     }
 }
 
 impl Case {
     /// Whether today's judgement of the input is as expected, and if not, why.
     pub fn check(&self, judgement: &Judgement) -> Result<(), String> {
+        self.check_without(judgement, &[])
+    }
+
+    /// The same where some sides could not be run, which only a case with a result allows.
+    pub(crate) fn check_without(
+        &self,
+        judgement: &Judgement,
+        absent: &[&str],
+    ) -> Result<(), String> {
         if let Some(recorded) = &self.decoded
             && judgement.decoded.as_ref() != Some(recorded)
         {
@@ -96,6 +105,7 @@ impl Case {
             ));
         }
         match (&self.expectation, judgement.verdict) {
+            (Expectation::Gives(wanted), _) => wanted.check(judgement, absent),
             (_, Verdict::Inconclusive) => Err("nothing was compared".to_owned()),
             (Expectation::Rule(rule), Verdict::Agree) if judgement.rules.contains(rule) => Ok(()),
             (Expectation::Rule(rule), Verdict::Agree) => {
@@ -108,7 +118,12 @@ impl Case {
             )),
             (Expectation::Agreement, Verdict::Agree) => Ok(()),
             (Expectation::Agreement | Expectation::Rule(_), Verdict::Disagree) => {
-                Err("the sides disagree".to_owned())
+                Err(if judgement.breach.is_some() {
+                    "a law is broken"
+                } else {
+                    "the sides disagree"
+                }
+                .to_owned())
             }
             (Expectation::Known { .. }, Verdict::Agree) => {
                 Err("this known difference is gone: the sides now agree\n\
@@ -116,13 +131,17 @@ impl Case {
                     .to_owned())
             }
             (Expectation::Known { outcomes, .. }, Verdict::Disagree) => {
-                let now = Recorded::all(judgement);
+                let now = all_outcomes(judgement);
                 let sides: std::collections::BTreeSet<_> =
                     now.keys().chain(outcomes.keys()).collect();
-                let changed =
-                    sides.into_iter().filter(|side| now.get(*side) != outcomes.get(*side));
+                let changed = sides.into_iter().filter(|side| {
+                    !outcomes
+                        .get(*side)
+                        .zip(now.get(*side))
+                        .is_some_and(|(then, now)| then.is_met_by(now))
+                });
                 let show = |outcome: Option<&Recorded>| {
-                    outcome.map_or("no such side".to_owned(), Recorded::to_toml)
+                    outcome.map_or("no such side".to_owned(), outcome_toml)
                 };
                 let lines: String = changed
                     .map(|side| {

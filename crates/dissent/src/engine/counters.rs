@@ -1,58 +1,119 @@
-//! The 8-bit counters that instrumented code increments, and the one pass that reads them.
+//! The 8-bit counters that instrumented code increments. An old build's follow the program's own.
 
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
-static START: AtomicPtr<u8> = AtomicPtr::new(std::ptr::dangling_mut());
-static LEN: AtomicUsize = AtomicUsize::new(0);
+/// The linker joins every crate's counters into one section.
+pub(crate) struct Section {
+    start: AtomicPtr<u8>,
+    len: AtomicUsize,
+    /// For each counter, the address of its code and some flags.
+    #[cfg(dissent_engine)]
+    table: AtomicPtr<[usize; 2]>,
+}
 
-/// Called before `main`. The linker joins every crate's counters into one section.
+static SECTIONS: [Section; 2] = [const {
+    Section {
+        start: AtomicPtr::new(std::ptr::dangling_mut()),
+        len: AtomicUsize::new(0),
+        #[cfg(dissent_engine)]
+        table: AtomicPtr::new(std::ptr::null_mut()),
+    }
+}; 2];
+
+/// Called before `main`.
 #[cfg(dissent_engine)]
 #[unsafe(no_mangle)]
 extern "C" fn __sanitizer_cov_8bit_counters_init(start: *mut u8, stop: *mut u8) {
     // A shared library has a section of its own. The largest one is the program's.
-    if stop.addr() - start.addr() > LEN.load(Relaxed) {
-        START.store(start, Relaxed);
-        LEN.store(stop.addr() - start.addr(), Relaxed);
+    if stop.addr() - start.addr() > own().len.load(Relaxed) {
+        own().start.store(start, Relaxed);
+        own().len.store(stop.addr() - start.addr(), Relaxed);
     }
 }
 
 #[cfg(dissent_engine)]
 #[unsafe(no_mangle)]
 extern "C" fn __sanitizer_cov_pcs_init(start: *mut [usize; 2], stop: *mut [usize; 2]) {
-    if (stop.addr() - start.addr()) / size_of::<[usize; 2]>() == LEN.load(Relaxed) {
-        TABLE.store(start, Relaxed);
+    if (stop.addr() - start.addr()) / size_of::<[usize; 2]>() == own().len.load(Relaxed) {
+        own().table.store(start, Relaxed);
     }
 }
 
-/// For each counter, the address of its code and some flags.
+#[inline]
+pub(crate) fn own() -> &'static Section {
+    &SECTIONS[0]
+}
+
 #[cfg(dissent_engine)]
-static TABLE: AtomicPtr<[usize; 2]> = AtomicPtr::new(std::ptr::null_mut());
+pub(crate) fn add_past(past: &Section) {
+    SECTIONS[1].start.store(past.start.load(Relaxed), Relaxed);
+    SECTIONS[1].len.store(past.len.load(Relaxed), Relaxed);
+    SECTIONS[1].table.store(past.table.load(Relaxed), Relaxed);
+}
+
+/// An edge's section, and its place there.
+#[inline]
+fn locate(edge: usize) -> (&'static Section, usize) {
+    let past = edge.checked_sub(own().len.load(Relaxed));
+    past.map_or((own(), edge), |at| (&SECTIONS[1], at))
+}
 
 /// Where an edge's code is in the binary, or zero.
 pub(crate) fn address(edge: u32) -> u64 {
     #[cfg(dissent_engine)]
-    if !TABLE.load(Relaxed).is_null() && (edge as usize) < len() {
-        // SAFETY: the table has an entry for each counter.
-        return crate::process::image::offset(
-            unsafe { *TABLE.load(Relaxed).add(edge as usize) }[0],
-        );
+    {
+        let (section, at) = locate(edge as usize);
+        if !section.table.load(Relaxed).is_null() && at < section.len.load(Relaxed) {
+            // SAFETY: the table has an entry for each counter.
+            return crate::process::image::offset(
+                unsafe { *section.table.load(Relaxed).add(at) }[0],
+            );
+        }
     }
     let _ = edge;
     0
 }
 
+#[inline]
 pub(crate) fn len() -> usize {
-    LEN.load(Relaxed)
+    SECTIONS.iter().map(|section| section.len.load(Relaxed)).sum()
+}
+
+impl Section {
+    /// Lends the counters, which are empty in a plain build. `code` must not run instrumented code.
+    #[inline]
+    fn with<R>(&self, code: impl FnOnce(&mut [u8]) -> R) -> R {
+        // SAFETY: the section is writable and lives as long as the process. Instrumented code on this
+        // thread does not run meanwhile. A side's stray thread can only change a count.
+        code(unsafe {
+            std::slice::from_raw_parts_mut(self.start.load(Relaxed), self.len.load(Relaxed))
+        })
+    }
+}
+
+/// Lends each section in the same way, with the number of its first edge.
+#[inline]
+pub(super) fn each(mut code: impl FnMut(usize, &mut [u8])) {
+    own().with(|counters| code(0, counters));
+    if SECTIONS[1].len.load(Relaxed) > 0 {
+        SECTIONS[1].with(|counters| code(own().len.load(Relaxed), counters));
+    }
+}
+
+#[inline]
+pub(super) fn get(edge: usize) -> u8 {
+    let (section, at) = locate(edge);
+    section.with(|counters| counters[at])
 }
 
 /// Clears counts that no input caused. Our own dependencies may be instrumented.
 pub(crate) fn clear() {
-    with(|counters| counters.fill(0));
+    each(|_, counters| counters.fill(0));
 }
 
 /// Visits each edge that has been reached since the counters were cleared, with its count.
 pub(crate) fn for_each(mut visit: impl FnMut(usize, u8)) {
-    with(|counters| {
+    each(|base, counters| {
         let (blocks, tail) = counters.as_chunks::<32>();
         let mut read = |counts: &[u8], start: usize| {
             let mut set =
@@ -63,9 +124,9 @@ pub(crate) fn for_each(mut visit: impl FnMut(usize, u8)) {
             }
         };
         for (index, block) in blocks.iter().enumerate().filter(|(_, block)| **block != [0; 32]) {
-            read(block, index * 32);
+            read(block, base + index * 32);
         }
-        read(tail, blocks.len() * 32);
+        read(tail, base + blocks.len() * 32);
     });
 }
 
@@ -81,13 +142,13 @@ impl Held {
     /// Moves the counts here, and returns how many edges had one.
     pub fn take(&mut self) -> u64 {
         let before = self.0.len();
-        with(|counters| {
+        each(|base, counters| {
             let (blocks, tail) = counters.as_chunks_mut::<64>();
             let mut last = [0; 64];
             last[..tail.len()].swap_with_slice(tail);
             for (index, block) in blocks.iter_mut().chain([&mut last]).enumerate() {
                 if block.iter().fold(0, |any, count| any | count) != 0 {
-                    self.0.push((index * 64, std::mem::replace(block, [0; 64])));
+                    self.0.push((base + index * 64, std::mem::replace(block, [0; 64])));
                 }
             }
         });
@@ -97,179 +158,13 @@ impl Held {
 
     /// Adds the counts to the counters, and goes on holding them.
     pub fn put_back(&self) {
-        with(|counters| {
-            for (start, block) in &self.0 {
-                for (counter, count) in counters[*start..].iter_mut().zip(block) {
+        for (start, block) in &self.0 {
+            let (section, start) = locate(*start);
+            section.with(|counters| {
+                for (counter, count) in counters[start..].iter_mut().zip(block) {
                     *counter = counter.wrapping_add(*count);
                 }
-            }
-        });
-    }
-}
-
-/// Lends the counters, which are empty in a plain build. `code` must not run instrumented code.
-#[inline]
-pub(super) fn with<R>(code: impl FnOnce(&mut [u8]) -> R) -> R {
-    // SAFETY: the section is writable and lives as long as the process. Instrumented code on this
-    // thread does not run meanwhile. A side's stray thread can only change a count.
-    code(unsafe { std::slice::from_raw_parts_mut(START.load(Relaxed), LEN.load(Relaxed)) })
-}
-
-/// One bit for each class of count: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and more. It is the larger
-/// of two look-ups by nibble, which is what a byte shuffle can do.
-const BY_LOW: [u8; 16] = [0, 1, 2, 4, 8, 8, 8, 8, 16, 16, 16, 16, 16, 16, 16, 16];
-const BY_HIGH: [u8; 16] = [0, 32, 64, 64, 64, 64, 64, 64, 128, 128, 128, 128, 128, 128, 128, 128];
-
-#[inline]
-pub(super) fn class(count: u8) -> u8 {
-    BY_LOW[usize::from(count & 15)].max(BY_HIGH[usize::from(count >> 4)])
-}
-
-/// Classifies the counters, compares them with `seen` and clears them. It adds `index * 8 + bit`
-/// to `fresh` for each class that `seen` lacks, and returns the sum of the counts.
-pub(super) type Pass = fn(counters: &mut [u8], seen: &[u8], fresh: &mut Vec<u32>) -> u64;
-
-/// The fastest pass that this processor has.
-pub(super) fn best_pass() -> Pass {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2.
-        return |counters, seen, fresh| unsafe { avx2::pass(counters, seen, fresh) };
-    }
-    |counters, seen, fresh| portable_pass(counters, seen, 0, fresh)
-}
-
-/// Written so that the compiler vectorizes it. `base` is the index of the first counter.
-fn portable_pass(counters: &mut [u8], seen: &[u8], base: usize, fresh: &mut Vec<u32>) -> u64 {
-    let (blocks, tail) = counters.as_chunks_mut::<64>();
-    let mut sum = 0;
-    let mut read = |counts: &mut [u8], start: usize| {
-        for (at, count) in counts.iter_mut().enumerate().filter(|(_, count)| **count != 0) {
-            let class = class(*count);
-            if seen[start + at] & class == 0 {
-                fresh.push((base + start + at) as u32 * 8 + class.trailing_zeros());
-            }
-            sum += u64::from(std::mem::take(count));
-        }
-    };
-    for (index, block) in blocks.iter_mut().enumerate() {
-        if block.iter().fold(0, |any, count| any | count) != 0 {
-            for (word, counts) in block.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                if *counts != [0; 8] {
-                    read(counts, index * 64 + word * 8);
-                }
-            }
-        }
-    }
-    read(tail, blocks.len() * 64);
-    sum
-}
-
-#[cfg(target_arch = "x86_64")]
-mod avx2 {
-    use std::arch::x86_64::*;
-
-    use super::{BY_HIGH, BY_LOW, portable_pass};
-
-    /// Counters tested for zero at once. Most are zero, and each test is a branch to mispredict.
-    const GROUP: usize = 128;
-
-    #[target_feature(enable = "avx2")]
-    pub fn pass(counters: &mut [u8], seen: &[u8], fresh: &mut Vec<u32>) -> u64 {
-        assert_eq!(counters.len(), seen.len());
-        let Some(last) = counters.len().checked_sub(GROUP) else {
-            return portable_pass(counters, seen, 0, fresh);
-        };
-        let mut reader = Reader { seen, fresh, sums: _mm256_setzero_si256() };
-        // The first and last groups overlap the aligned ones, where the counts are zero by then.
-        let aligned = counters.as_ptr().align_offset(64);
-        reader.read(counters.first_chunk_mut().expect("there is a group"), 0);
-        for (index, group) in counters[aligned..].as_chunks_mut().0.iter_mut().enumerate() {
-            reader.read(group, aligned + index * GROUP);
-        }
-        reader.read(counters.last_chunk_mut().expect("there is a group"), last);
-        // SAFETY: both types are 32 plain bytes.
-        unsafe { std::mem::transmute::<__m256i, [u64; 4]>(reader.sums) }.iter().sum()
-    }
-
-    struct Reader<'a> {
-        seen: &'a [u8],
-        fresh: &'a mut Vec<u32>,
-        sums: __m256i,
-    }
-
-    impl Reader<'_> {
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        fn read(&mut self, group: &mut [u8; GROUP], start: usize) {
-            // SAFETY: both types are as many plain bytes.
-            let load = |bytes: &[u8; GROUP]| unsafe {
-                std::mem::transmute::<[u8; GROUP], [__m256i; GROUP / 32]>(*bytes)
-            };
-            let vectors = load(group);
-            let any =
-                vectors.into_iter().fold(_mm256_setzero_si256(), |a, b| _mm256_or_si256(a, b));
-            if _mm256_testz_si256(any, any) != 0 {
-                return;
-            }
-            let seen = self.seen[start..].first_chunk().expect("it is as long as the counters");
-            let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
-            // SAFETY: both types are 32 plain bytes.
-            let table = |half| unsafe { std::mem::transmute::<[[u8; 16]; 2], __m256i>([half; 2]) };
-            let (mut unseen, mut sums) = (zero, zero);
-            for (counts, seen) in vectors.into_iter().zip(load(seen)) {
-                let low = _mm256_shuffle_epi8(table(BY_LOW), _mm256_and_si256(counts, nibble));
-                let high = _mm256_and_si256(_mm256_srli_epi16::<4>(counts), nibble);
-                let classes = _mm256_max_epu8(low, _mm256_shuffle_epi8(table(BY_HIGH), high));
-
-                unseen = _mm256_or_si256(unseen, _mm256_andnot_si256(seen, classes));
-                sums = _mm256_add_epi64(sums, _mm256_sad_epu8(counts, zero));
-            }
-            self.sums = _mm256_add_epi64(self.sums, sums);
-            if _mm256_testz_si256(unseen, unseen) == 0 {
-                list_fresh(group, seen, start, self.fresh);
-            }
-            *group = [0; GROUP];
-        }
-    }
-
-    #[cold]
-    fn list_fresh(group: &mut [u8], seen: &[u8], start: usize, fresh: &mut Vec<u32>) {
-        portable_pass(group, seen, start, fresh);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::engine::rng::Rng;
-
-    #[test]
-    fn classes_have_the_stated_bounds() {
-        let firsts: Vec<u8> = (1..=255).filter(|&count| class(count) != class(count - 1)).collect();
-        assert_eq!(firsts, [1, 2, 3, 4, 8, 16, 32, 128]);
-    }
-
-    #[test]
-    fn both_passes_match_a_plain_loop_at_every_length_and_alignment() {
-        let mut rng = Rng::new(1);
-        let portable: Pass = |counters, seen, fresh| portable_pass(counters, seen, 0, fresh);
-        for round in 0..2000 {
-            let (offset, len, sparse) = (rng.below(32), rng.below(700), 1 + rng.below(200));
-            let mut buffer: Vec<u8> = (0..offset + len)
-                .map(|_| if rng.one_in(sparse) { rng.next() as u8 } else { 0 })
-                .collect();
-            let counters = &mut buffer[offset..];
-            let seen: Vec<u8> = (0..len).map(|_| (rng.next() | rng.next()) as u8).collect();
-            let sum: u64 = counters.iter().map(|&count| u64::from(count)).sum();
-            let expected: Vec<u32> = (0..len)
-                .filter(|&at| class(counters[at]) & !seen[at] != 0)
-                .map(|at| at as u32 * 8 + class(counters[at]).trailing_zeros())
-                .collect();
-            let mut fresh = Vec::new();
-            assert_eq!([best_pass(), portable][round % 2](counters, &seen, &mut fresh), sum);
-            assert_eq!(fresh, expected);
-            assert!(counters.iter().all(|&count| count == 0));
+            });
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What inputs have reached so far. A *feature* is an edge and a class of its count, numbered
 //! `edge * 8 + class`. A *variety* is a combination of the sides' outcome classes.
 
-use super::counters::{self, Pass};
+use super::counters;
+use super::pass::{self, Pass, read};
 use crate::judgement::Verdict;
 
 /// Varieties are told apart by this many bits, which also bounds how many inputs they keep.
@@ -51,7 +52,7 @@ impl Coverage {
     pub fn new() -> Self {
         let len = counters::len();
         Self {
-            pass: counters::best_pass(),
+            pass: pass::best(),
             by_any: vec![0; len],
             by_agreeing: vec![0; len],
             by_disagreeing: vec![0; len],
@@ -75,7 +76,7 @@ impl Coverage {
             Verdict::Disagree => &self.by_disagreeing,
             Verdict::Inconclusive => &self.by_any,
         };
-        let work = counters::with(|counters| (self.pass)(counters, seen, &mut self.fresh));
+        let work = read(self.pass, seen, &mut self.fresh);
 
         let suspect = !self.fresh.is_empty() && self.record(verdict);
         let variety = &mut self.varieties[variety_index(variety)];
@@ -89,7 +90,7 @@ impl Coverage {
     /// Reads and clears the counts of several inputs. It is novel if any reached a new edge.
     pub(super) fn skim(&mut self) -> Collected {
         self.fresh.clear();
-        let work = counters::with(|counters| (self.pass)(counters, &self.reached, &mut self.fresh));
+        let work = read(self.pass, &self.reached, &mut self.fresh);
         Collected { novel: !self.fresh.is_empty(), suspect: false, work }
     }
 
@@ -137,7 +138,7 @@ impl Coverage {
     /// Adds one to `frequency` for each feature of the input that just ran.
     pub(super) fn sample(&self, frequency: &mut [u32]) {
         counters::for_each(|edge, count| {
-            let times = &mut frequency[edge * 8 + counters::class(count).trailing_zeros() as usize];
+            let times = &mut frequency[edge * 8 + pass::class(count).trailing_zeros() as usize];
             *times = times.saturating_add(1);
         });
     }

@@ -93,7 +93,7 @@ impl Engine<'_> {
                     continue;
                 }
                 let run = self.run(input);
-                self.count(run.verdict);
+                self.count(run);
                 if run.verdict == Verdict::Disagree
                     || !self.fronts[place].coverage.knows(run.variety)
                 {

@@ -4,12 +4,12 @@
 use std::ops::{Index, IndexMut};
 
 use super::corpus::{Corpus, Entry};
-use super::counters;
 use super::coverage::{Collected, Coverage};
 use super::lull::Lull;
 use super::mutate::{Style, Styles};
 use super::shares::Budget;
 use super::tries::Tries;
+use super::{counters, pass};
 use crate::judgement::Verdict;
 
 /// An entry of at least this length hands over edges to any mutant of half its length that has them.
@@ -150,22 +150,19 @@ impl Front {
         if run.verdict != entry.verdict {
             return false;
         }
-        counters::with(|counters| {
-            let count = |feature: u32| counters[feature as usize / 8];
-            let has = |&feature: &u32| match entry.has_edges {
-                true => count(feature) != 0,
-                false => counters::class(count(feature)) == 1 << (feature % 8),
-            };
-            if run.variety == entry.variety && entry.features.iter().all(has) {
-                return true;
-            }
-            if entry.has_edges && entry.input.len() >= SPLIT_LEN.max(run.input.len() * 2) {
-                self.inherited
-                    .extend(entry.features.extract_if(.., |feature| count(*feature) != 0));
-                entry.has_edges = !entry.features.is_empty();
-            }
-            false
-        })
+        let count = |feature: u32| counters::get(feature as usize / 8);
+        let has = |&feature: &u32| match entry.has_edges {
+            true => count(feature) != 0,
+            false => pass::class(count(feature)) == 1 << (feature % 8),
+        };
+        if run.variety == entry.variety && entry.features.iter().all(has) {
+            return true;
+        }
+        if entry.has_edges && entry.input.len() >= SPLIT_LEN.max(run.input.len() * 2) {
+            self.inherited.extend(entry.features.extract_if(.., |feature| count(*feature) != 0));
+            entry.has_edges = !entry.features.is_empty();
+        }
+        false
     }
 
     /// The entry for the run that was collected last. One with edges of its own is kept for those

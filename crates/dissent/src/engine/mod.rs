@@ -5,7 +5,7 @@ mod avoid;
 #[cfg(dissent_engine)]
 mod blocks;
 mod climb;
-mod compares;
+pub(crate) mod compares;
 mod corpus;
 pub(crate) mod counters;
 mod coverage;
@@ -19,8 +19,10 @@ mod lull;
 mod mutate;
 mod opening;
 mod parting;
+mod pass;
 mod patches;
 mod reach;
+mod referrals;
 pub(crate) mod rng;
 mod shares;
 mod slopes;
@@ -44,6 +46,7 @@ use front::{Fronts, Place};
 use opening::Opening;
 use parting::Partings;
 use reach::Reach;
+use referrals::Referrals;
 use rng::Rng;
 use shares::{Shares, Way};
 use tally::Tally;
@@ -81,13 +84,14 @@ pub(crate) fn fuzz(judge: &mut Judge, link: &mut Link, mut plan: Plan) -> io::Re
                 engine.open(&opening, next, stride, &mut allowance)?.map(|next| (next, stride));
         }
         let work = engine.take_turn()?;
+        engine.refer()?;
         (allowance, unsent) = (allowance + work / 4.0, unsent + work);
         if unsent > FLUSH_WORK {
             unsent = 0.0;
             engine.link.flush()?;
         }
     }
-    engine.tally.report(engine.link)
+    engine.end()
 }
 
 /// What the current turn has used.
@@ -116,11 +120,14 @@ struct Engine<'a> {
     climb: Option<Climb>,
     log: compares::Log,
     tally: Tally,
+    referrals: Option<Box<Referrals>>,
     avoid: Vec<Fatal>,
     rng: Rng,
     max_len: usize,
     runs_left: u64,
     uses_clock: bool,
+    /// Whether the supervisor has ended the run.
+    was_stopped: bool,
     spent: Spent,
     shares: Shares,
     /// The sum of the last input's counts, which tells most paths apart.
@@ -134,7 +141,10 @@ struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// Takes what it needs from the plan, and runs the inputs that are known already.
     fn start(judge: &'a mut Judge, link: &'a mut Link, plan: &mut Plan) -> io::Result<Self> {
+        judge.set_quick(true);
         let mut engine = Self {
+            referrals: Referrals::new(judge, plan),
+            was_stopped: false,
             form: judge.description.form,
             tokens: Tokens::new(
                 judge.description.tokens.clone(),
@@ -176,6 +186,11 @@ impl<'a> Engine<'a> {
         Ok(engine)
     }
 
+    fn end(&mut self) -> io::Result<()> {
+        self.refer_the_rest()?;
+        self.tally.report(self.link)
+    }
+
     /// Answers the supervisor, and returns whether to run another input.
     #[inline]
     fn go_on(&mut self) -> io::Result<bool> {
@@ -193,12 +208,14 @@ impl<'a> Engine<'a> {
             match request {
                 Request::Share(inputs) => {
                     for input in inputs {
-                        self.try_input(&input, Origin::Known)?;
+                        if !self.try_input(&input, Origin::Known)? {
+                            self.referrals.iter_mut().for_each(|it| it.shared(&input));
+                        }
                     }
                 }
                 Request::Avoid(avoid) => self.avoid = avoid,
                 Request::Report => self.tally.report(self.link)?,
-                _ => self.runs_left = 0,
+                _ => (self.runs_left, self.was_stopped) = (0, true),
             }
         }
         counters::clear();

@@ -102,7 +102,7 @@ impl Partings {
 impl Engine<'_> {
     /// Runs a new input of the corpus again, for its gap.
     pub(super) fn look_for_parting(&mut self, input: &[u8]) {
-        if self.judge.description.sides.len() > 1 {
+        if self.judge.description.sides.len() > self.judge.description.programs.len() + 1 {
             if let (_, Some(gap)) = self.run_parted(input, None) {
                 self.partings.count(gap);
             }
@@ -120,10 +120,15 @@ impl Engine<'_> {
         let (partings, mut first, mut gap) = (&mut self.partings, 0, 0);
         partings.held.forget();
         self.link.board.begin(input);
-        let typed = self.form == Form::Typed;
+        let (typed, description) = (self.form == Form::Typed, &self.judge.description);
+        let twins = description.twins.saturating_sub(description.programs.len() / 2);
         let verdict = self.judge.run_watched(input, false, |next| match next {
             0 if typed => drop(partings.held.take()),
             0 => {}
+            // Against an old build, it is how many more that one reaches.
+            _ if twins > 0 => {
+                gap += partings.held.take() as i64 * if next > twins { 1 } else { -1 }
+            }
             1 => first = partings.held.take() as i64,
             _ => gap += partings.held.take() as i64 - first,
         });

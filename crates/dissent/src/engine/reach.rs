@@ -24,10 +24,10 @@ impl Engine<'_> {
             reach.reached.resize(counters::len().div_ceil(64), 0);
             let mut path = 0;
             self.link.board.begin(input);
-            self.judge.run_alone(side, input, |next| {
-                if next == side {
+            self.judge.run_alone(side, input, |called| {
+                if called == 0 {
                     counters::clear();
-                } else if next == side + 1 {
+                } else {
                     counters::for_each(|edge, _| {
                         reach.reached[edge / 64] |= 1 << (edge % 64);
                         path += edge + 1;

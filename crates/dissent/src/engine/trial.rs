@@ -83,7 +83,7 @@ impl Engine<'_> {
             }
             _ => self.run(input),
         };
-        self.count(run.verdict);
+        self.count(run);
         self.weigh(run, origin, true)
     }
 
@@ -100,7 +100,7 @@ impl Engine<'_> {
             return Ok(false);
         }
         let (run, before) = (compares::watch(sites, sights, || self.run(input)), self.spent.work);
-        self.count(run.verdict);
+        self.count(run);
         self.weigh(run, Origin::Mutant(parent), true)?; // The callbacks about double the time.
         self.spent.work += self.spent.work - before;
         Ok(true)
@@ -114,13 +114,15 @@ impl Engine<'_> {
 
     /// Counts the input that was just judged.
     #[inline]
-    pub(super) fn count(&mut self, verdict: Verdict) {
+    pub(super) fn count(&mut self, Run { input, verdict, .. }: Run) {
         let header = self.link.board.header();
-        bump(if verdict == Verdict::Inconclusive {
-            &header.inconclusive
-        } else {
-            &header.compared
-        });
+        if self.referrals.is_none() || self.count_quick(input) {
+            bump(if verdict == Verdict::Inconclusive {
+                &header.inconclusive
+            } else {
+                &header.compared
+            });
+        }
         self.runs_left = self.runs_left.saturating_sub(1);
         self.spent.runs += 1;
         for &rule in self.judge.applied_rules() {
@@ -149,13 +151,11 @@ impl Engine<'_> {
         (self.spent.work, self.last_work) = (self.spent.work + cost, collected.work);
         let (mut novel, home) = (collected.novel, place == Place::Home);
         if run.verdict == Verdict::Disagree && (is_new || collected.suspect && home) {
-            let first = self.tally.count(
-                self.judge,
-                run.input,
-                collected.suspect && home,
-                is_new,
-                self.link,
-            )?;
+            let is_suspect = collected.suspect && home;
+            let first = match self.referrals.as_mut().filter(|it| it.withholds()) {
+                Some(referrals) => referrals.disagreed(self.judge, run.input, is_suspect),
+                None => self.tally.count(self.judge, run.input, is_suspect, is_new, self.link)?,
+            };
             self.spent.stale += u32::from(!first);
             novel |= first;
         }
@@ -184,6 +184,7 @@ impl Engine<'_> {
         // Each new set of sides is a new variety, so it comes here.
         self.link.board.header().sides.fetch_or(self.judge.compared_sides(), Relaxed);
         if origin != Origin::Known {
+            self.referrals.iter_mut().for_each(|referrals| referrals.kept(run.input));
             self.link.send(&Event::Kept {
                 input: run.input.to_vec().into(),
                 replaces: None,

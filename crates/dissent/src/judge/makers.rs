@@ -1,11 +1,14 @@
-//! Runs the oracle's generator and fix-up. A fault in either is no input's, so it breaks the run.
+//! Runs the oracle's generator, fix-up and reader of fixtures. A fault in one is no input's, so it
+//! breaks the run.
 
 use std::io;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arbitrary::Unstructured;
 
 use super::Judge;
+use crate::fixture::Fixture;
 use crate::panic;
 use crate::process::board::{Board, IDLE, MAKING};
 
@@ -13,12 +16,14 @@ use crate::process::board::{Board, IDLE, MAKING};
 const MAX_FAILURES: u32 = 5000;
 
 type Generator = Box<dyn FnMut(&mut Unstructured) -> arbitrary::Result<Vec<u8>>>;
+type Reader = Box<dyn FnMut(&Path) -> Result<Vec<Fixture>, String>>;
 type FixUp = Box<dyn FnMut(&mut Vec<u8>)>;
 
 #[derive(Default)]
 pub(crate) struct Makers {
     pub generator: Option<Generator>,
     pub fix_up: Option<FixUp>,
+    pub reader: Option<Reader>,
     /// How often the generator has been called, and whether it has ever made an input.
     calls: u32,
     succeeded: bool,
@@ -43,6 +48,12 @@ impl Judge {
             ))),
             input => Ok(input.ok().map(|input| (input, choices.len().saturating_sub(rest.len())))),
         }
+    }
+
+    pub(crate) fn read_fixtures(&mut self, file: &Path) -> Result<Vec<Fixture>, String> {
+        let Some(reader) = &mut self.makers.reader else { return Ok(Vec::new()) };
+        let read = panic::catch(|| reader(file));
+        read.map_err(|panic| format!("its reader panicked at {}: {}", panic.place, panic.message))?
     }
 
     pub(crate) fn fix_up(&mut self, board: &Board, input: &mut Vec<u8>) -> io::Result<()> {

@@ -71,7 +71,7 @@ impl Judge {
         if describe || !explained {
             let applied = std::mem::take(&mut self.ruling.applied);
             self.ruling.clear();
-            self.as_stage(RULING, |this| this.sides.decode(input).unwrap_or_default());
+            self.decode_again(input);
             self.call_sides(input, |_| {});
             self.write_answers();
             self.compare_leniently(input);
@@ -105,7 +105,9 @@ impl Judge {
                         && self.rows[side].text.contains(text);
                 }
                 Test::When { predicate, .. } => {
-                    if !self.as_stage(RULING, |this| holds = this.sides.holds(predicate, input)) {
+                    if !self
+                        .as_stage(RULING, |this| holds = this.sides.holds(predicate, input).is_ok())
+                    {
                         return Verdict::Disagree;
                     }
                 }
@@ -174,6 +176,12 @@ impl Judge {
         }
         ruling.cache.insert(hasher.finish(), used.into_iter().collect());
         true
+    }
+
+    pub(super) fn was_repaired(&self) -> bool {
+        let is_repair =
+            |&rule: &usize| matches!(self.description.rules[rule].test, Test::Repair(_));
+        self.ruling.applied.iter().any(is_repair)
     }
 
     /// Applies every repair in turn to the held input, and returns whether any changed it.

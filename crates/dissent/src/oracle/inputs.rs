@@ -1,13 +1,35 @@
-//! The part of the builder that helps the engine to make inputs.
+//! The part of the builder that says where inputs come from.
+
+use std::error::Error;
+use std::path::Path;
 
 use arbitrary::Unstructured;
+use serde::de::DeserializeOwned;
 
 use super::Oracle;
 use crate::dictionary;
+use crate::fixture::Fixture;
 use crate::grammar::Grammar;
-use crate::input::{Input, Raw};
+use crate::input::{Input, Raw, Typed};
 
 impl<K: Input, T> Oracle<K, T> {
+    /// Reads cases in a format of your own. `read` is given each file at or under `path`, which is
+    /// from the package's folder. Each fixture is a test and a seed.
+    ///
+    /// # Panics
+    /// If there is such a reader already.
+    #[track_caller]
+    pub fn fixtures(
+        mut self,
+        path: &str,
+        mut read: impl FnMut(&Path) -> Result<Vec<Fixture>, Box<dyn Error>> + 'static,
+    ) -> Self {
+        assert!(self.makers.reader.is_none(), "an oracle has at most one reader of fixtures");
+        self.description.fixtures = Some(path.to_owned());
+        self.makers.reader = Some(Box::new(move |file| read(file).map_err(|it| it.to_string())));
+        self
+    }
+
     /// Gives the mutators words to insert, beside those that they learn from the sides.
     pub fn tokens(mut self, tokens: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         self.description.tokens.extend(tokens.into_iter().map(|token| token.as_ref().to_vec()));
@@ -25,6 +47,18 @@ impl<K: Input, T> Oracle<K, T> {
             Ok(tokens) => self.tokens(tokens),
             Err(why) => panic!("cannot read the dictionary: {why}"),
         }
+    }
+}
+
+impl<I: DeserializeOwned, T> Oracle<Typed<I>, T>
+where
+    Typed<I>: Input,
+{
+    /// Lets cases give their input as `json`, which people can read and write.
+    pub fn json_inputs(mut self) -> Self {
+        self.panel.input.from_json =
+            |text| json5::from_str(text).map_err(|error| error.to_string());
+        self
     }
 }
 

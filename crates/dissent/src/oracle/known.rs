@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Answers, Oracle};
+use super::{Answers, Holds, Oracle};
 use crate::input::Input;
 use crate::rule::{Rule, Test, Tolerance};
 
@@ -53,10 +53,10 @@ impl<K: Input, T> Oracle<K, T> {
         name: &str,
         reason: &str,
         side: &str,
-        predicate: impl FnMut(&K::View, &Answers<T>) -> bool + 'static,
+        mut predicate: impl FnMut(&K::View, &Answers<T>) -> bool + 'static,
     ) -> Self {
         let test = Test::When { side: side.to_owned(), predicate: self.panel.predicates.len() };
-        self.panel.predicates.push(Box::new(predicate));
+        self.panel.predicates.push(Box::new(move |input, all| predicate(input, all).into_result()));
         self.known(name, reason, test)
     }
 

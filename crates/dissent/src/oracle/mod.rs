@@ -2,11 +2,13 @@
 
 mod inputs;
 mod known;
+mod laws;
 mod panel;
 
 use std::fmt::Debug;
 
 use arbitrary::Arbitrary;
+pub use laws::Holds;
 pub use panel::Answers;
 use panel::Panel;
 
@@ -14,7 +16,8 @@ use crate::input::{Bytes, Input, Text, Typed};
 use crate::judge::{Judge, MAX_SIDES, Makers};
 
 use crate::process::protocol::Description;
-use crate::side::{Answer, Closure};
+use crate::program::Program;
+use crate::side::{Answer, Closure, Side};
 
 /// The implementations to compare. `K` is the kind of input and `T` what they all produce.
 #[must_use]
@@ -32,7 +35,7 @@ impl<T> Oracle<Bytes, T> {
 
     /// An oracle whose sides get `&I`, built by [`Arbitrary`].
     pub fn typed<I: for<'a> Arbitrary<'a> + Debug + 'static>() -> Oracle<Typed<I>, T> {
-        Oracle::new(Typed(None))
+        Oracle::new(Typed::new())
     }
 }
 
@@ -45,8 +48,8 @@ impl<T> Oracle<Text, T> {
 
 impl<K: Input, T> Oracle<K, T> {
     fn new(input: K) -> Self {
-        let (names, sides, predicates, repairs) = Default::default();
-        let panel = Panel { input, names, sides, predicates, repairs, key: None };
+        let (names, sides, predicates, repairs, encoders) = Default::default();
+        let panel = Panel { input, names, sides, predicates, repairs, encoders, key: None };
         Self { description: Description::new(K::FORM), panel, makers: Makers::default() }
     }
 }
@@ -59,18 +62,52 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
     /// If the name is empty or taken, or on the 65th side.
     #[track_caller]
     pub fn side<A: Answer<T>>(
-        mut self,
+        self,
         name: impl Into<String>,
-        function: impl FnMut(&K::View) -> A + 'static,
+        mut function: impl FnMut(&K::View) -> A + 'static,
     ) -> Self {
-        let (name, names) = (name.into(), &mut self.description.sides);
-        // Names in brackets stand for the generator and the rules.
+        let function = move |input: &K::View, _| function(input);
+        self.add_side(name.into(), Box::new(Closure { function, answers: [None, None] }))
+    }
+
+    /// Adds a side that is another program: a [`Worker`](crate::Worker) or a
+    /// [`Command`](crate::Command).
+    ///
+    /// # Panics
+    /// As [`side`](Self::side).
+    #[track_caller]
+    pub fn program(mut self, name: impl Into<String>, program: impl Program<K, T>) -> Self {
+        let (side, identity) = program.into_side();
+        self.description.programs.push((self.panel.sides.len(), identity));
+        self.add_side(name.into(), side)
+    }
+
+    /// Adds a [`program`](Self::program) as the [`reference`](Self::reference).
+    ///
+    /// # Panics
+    /// As those do.
+    #[track_caller]
+    pub fn reference_program(self, name: impl Into<String>, program: impl Program<K, T>) -> Self {
+        self.next_is_reference().program(name, program)
+    }
+
+    #[track_caller]
+    fn next_is_reference(mut self) -> Self {
+        let earlier = self.description.reference.replace(self.panel.sides.len());
+        assert!(earlier.is_none(), "an oracle has at most one reference");
+        self
+    }
+
+    #[track_caller]
+    fn add_side(mut self, name: String, side: Box<dyn Side<K::View, T>>) -> Self {
+        let names = &mut self.description.sides;
+        // Names in brackets stand for the generator, the rules and the laws.
         assert!(!name.is_empty() && !name.starts_with('('), "a side cannot be named {name:?}");
         assert!(!names.contains(&name), "two sides are named {name:?}");
         assert!(names.len() < MAX_SIDES, "an oracle has at most {MAX_SIDES} sides");
         self.panel.names.push(name.clone());
         names.push(name);
-        self.panel.sides.push(Box::new(Closure { function, answer: None }));
+        self.panel.sides.push(side);
         self
     }
 
@@ -80,13 +117,11 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
     /// As [`side`](Self::side), and if there is a reference already.
     #[track_caller]
     pub fn reference<A: Answer<T>>(
-        mut self,
+        self,
         name: impl Into<String>,
         function: impl FnMut(&K::View) -> A + 'static,
     ) -> Self {
-        let earlier = self.description.reference.replace(self.panel.sides.len());
-        assert!(earlier.is_none(), "an oracle has at most one reference");
-        self.side(name, function)
+        self.next_is_reference().side(name, function)
     }
 
     /// Lets two rejections agree whatever they say. By default their text must be identical.

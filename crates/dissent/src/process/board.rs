@@ -3,7 +3,10 @@
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use memmap2::MmapRaw;
 
@@ -17,11 +20,21 @@ pub(crate) const RULING: u32 = u32::MAX - 2;
 /// The generator or the fix-up is making an input.
 pub(crate) const MAKING: u32 = u32::MAX - 3;
 
+pub(crate) const LAWS: u32 = u32::MAX - 4;
+
+/// A candidate that takes this share of the time limit is taken for a hang.
+pub(crate) const SHORT_TIMEOUT_SHARE: u32 = 25;
+/// The limits where no supervisor sets them, and in replay: twice `run`'s default time, since tests
+/// are not optimized, and its default memory.
+pub(crate) const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const USUAL_MEMORY: u64 = 2 << 30;
+
 /// What stands in for a side's name when one of those is to blame.
 pub(crate) fn stage_name(stage: u32) -> &'static str {
     match stage {
         GENERATING => "(generator)",
         RULING => "(rules)",
+        LAWS => "(laws)",
         _ => "(between inputs)",
     }
 }
@@ -43,6 +56,17 @@ pub struct Header {
     pub compared: AtomicU64,
     /// While fuzzing: the other inputs.
     pub inconclusive: AtomicU64,
+    /// While fuzzing with programs: the inputs of the other sides, those of the programs, and the
+    /// new ones that the programs are yet to get.
+    pub explored: AtomicU64,
+    pub referred: AtomicU64,
+    pub unreferred: AtomicU64,
+    /// The limits, in microseconds and bytes, and the sides that are known to hang, one bit each.
+    pub(crate) timeout: AtomicU64,
+    pub(crate) memory: AtomicU64,
+    pub hanging: AtomicU64,
+    /// The process groups of the worker's programs, among zeros.
+    pub(crate) groups: [AtomicU32; MAX_SIDES],
     pub edges: AtomicU64,
     /// While fuzzing: the edges of each side.
     pub side_edges: [AtomicU32; MAX_SIDES],
@@ -55,6 +79,48 @@ pub struct Header {
     pub(crate) status: AtomicU32,
     /// The call stack at its death, innermost first, as addresses in the binary. Zero ends it.
     pub(crate) frames: [AtomicU64; FRAMES],
+}
+
+impl Header {
+    /// The time that a side has, which is short if it is known to hang.
+    pub(crate) fn timeout(&self, side: u32) -> Duration {
+        let hangs = self.hanging.load(Relaxed).checked_shr(side).is_some_and(|it| it & 1 == 1);
+        Duration::from_micros(self.timeout.load(Relaxed))
+            / if hangs { SHORT_TIMEOUT_SHARE } else { 1 }
+    }
+
+    pub(crate) fn set_limits(&self, timeout: Duration, memory: u64) {
+        self.timeout.store(timeout.as_micros() as u64, Relaxed);
+        self.memory.store(memory, Relaxed);
+    }
+}
+
+/// What a process's programs have from its supervisor.
+pub(crate) struct Watch {
+    pub header: &'static Header,
+    /// For temporary files.
+    pub folder: Option<PathBuf>,
+}
+
+static WATCH: OnceLock<&Watch> = OnceLock::new();
+
+pub(crate) fn watch(watch: &'static Watch) {
+    WATCH.get_or_init(|| watch);
+}
+
+pub(crate) fn watching() -> &'static Watch {
+    WATCH.get().copied().unwrap_or_else(unwatched)
+}
+
+/// One that no supervisor reads.
+pub(crate) fn unwatched() -> &'static Watch {
+    static UNWATCHED: OnceLock<Watch> = OnceLock::new();
+    UNWATCHED.get_or_init(|| {
+        // SAFETY: any bytes are valid atomics.
+        let header: &Header = Box::leak(Box::new(unsafe { std::mem::zeroed() }));
+        header.set_limits(USUAL_TIMEOUT, USUAL_MEMORY);
+        Watch { header, folder: None }
+    })
 }
 
 pub(crate) struct Board(MmapRaw);

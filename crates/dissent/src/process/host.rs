@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::system::child::{self, Door, Stranger};
-use super::worker::wait_until;
+use super::system::{Door, Stranger, child};
+use super::tail::wait_until;
 
 /// How long an engine has to start the worker. One that cannot may try for ever.
 const START_LIMIT: Duration = Duration::from_secs(20);

@@ -4,7 +4,7 @@
 use std::io;
 use std::time::Instant;
 
-use super::launch::SHORT_TIMEOUT_SHARE;
+use super::board::SHORT_TIMEOUT_SHARE;
 use super::protocol::{Blob, Census, Event, Plan, Request};
 use super::session::Session;
 use crate::fixed_up::{Fixing, shrunk, surveyed};

@@ -115,12 +115,15 @@ pub(super) fn trace(judge: &mut Judge, link: &Link, input: &[u8]) -> Vec<Vec<u32
 /// Counts the edges of those inputs on which the sides agree.
 pub(super) fn census(judge: &mut Judge, link: &Link, inputs: &[Blob]) -> Census {
     let mut tallies = Tallies::new();
+    // A whole corpus would take a slow program minutes.
+    judge.set_quick(true);
     for input in inputs {
         link.board.begin(input);
         counters::clear();
         let verdict = judge.run(input, false);
         tallies.add(judge, verdict);
     }
+    judge.set_quick(false);
     tallies.finish()
 }
 

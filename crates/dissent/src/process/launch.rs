@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::board::Board;
+use super::board::{Board, SHORT_TIMEOUT_SHARE};
 use super::host::{Guest, Host};
-use super::protocol::WORKER_FLAG;
+use super::protocol::{PAST_VARIABLE, WORKER_FLAG};
 use super::sanitizer;
 use super::system::child;
 use crate::judgement::Kind;
@@ -23,9 +23,6 @@ pub struct Limits {
     /// Resident bytes of the whole worker.
     pub memory: u64,
 }
-
-/// A candidate that takes this share of the time limit is taken for a hang.
-pub(super) const SHORT_TIMEOUT_SHARE: u32 = 25;
 
 impl Limits {
     /// Lower limits, for candidates that are expected to pass the real one and would be slow to.
@@ -63,6 +60,8 @@ pub struct Launch {
     pub output: Output,
     pub locate: Option<Locate>,
     pub guest: Option<Guest>,
+    /// An old build of the oracle, for each side to be judged against.
+    pub past: Option<PathBuf>,
 }
 
 impl Launch {
@@ -94,6 +93,10 @@ impl Launch {
             }
             command.args(&guest.arguments).envs(guest.environment.iter().copied());
         }
+        match &self.past {
+            Some(past) => command.env(PAST_VARIABLE, past),
+            None => command.env_remove(PAST_VARIABLE),
+        };
         if let Some(package) = package {
             command.current_dir(package).env("CARGO_MANIFEST_DIR", package);
         }

@@ -11,9 +11,12 @@ pub(crate) mod last_words;
 pub mod protocol;
 pub(crate) mod serve;
 pub(crate) mod system;
+pub(crate) mod tail;
 
 #[cfg(not(dissent_engine))]
 pub(crate) mod death;
+#[cfg(not(dissent_engine))]
+mod equipment;
 #[cfg(not(dissent_engine))]
 pub(crate) mod host;
 #[cfg(not(dissent_engine))]

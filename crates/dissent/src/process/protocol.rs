@@ -4,20 +4,24 @@
 //! changes. After it come postcard messages, each behind its length as a little-endian `u64`.
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf as Blob;
 
 use crate::engine::Fatal;
+use crate::fixture::Fixture;
 use crate::input::Form;
+use crate::judge::Law;
 use crate::judgement::Judgement;
+use crate::program::Trouble;
 use crate::rule::Rule;
 use crate::setting::Setting;
 use crate::survey::Survey;
 
 /// Goes up with any change to these messages, the board, or the flags of an instrumented build.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The start of the worker's first line.
 pub const GREETING: &str = "dissent-protocol ";
 /// The argument that makes an oracle's binary a worker. The board's path follows it, and then
@@ -26,6 +30,12 @@ pub const WORKER_FLAG: &str = "--dissent-worker";
 
 /// In another engine's input, what follows this is a recipe for the oracle's generator.
 pub const RECIPE_MARK: &[u8] = b"\xfe\xd1\x55";
+
+/// The variable that gives a worker the path of an old build.
+pub const PAST_VARIABLE: &str = "DISSENT_PAST";
+/// What ends the name of a side of that build, and what is added to an address in it.
+pub const OLD: &str = "@old";
+pub const PAST_ADDRESSES: u64 = 1 << 31;
 
 /// An oracle without its code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,13 +49,20 @@ pub struct Description {
     pub fixes_up: bool,
     pub mutations: u64,
     pub rules: Vec<Rule>,
+    pub laws: Vec<Law>,
+    /// The sides that are programs, each with a hash of its command line.
+    pub programs: Vec<(usize, u64)>,
+    /// Against an old build, half the sides: each in the first half has its twin in the second.
+    pub twins: usize,
+    /// Where the files of its own reader are, from the package's folder.
+    pub fixtures: Option<String>,
     /// The settings that the worker's build has off.
     pub lacks: Vec<Setting>,
 }
 
 impl Description {
     pub(crate) fn new(form: Form) -> Self {
-        let (sides, tokens, rules, lacks) = Default::default();
+        let (sides, tokens, rules, lacks, laws, programs) = Default::default();
         Self {
             form,
             sides,
@@ -56,8 +73,21 @@ impl Description {
             fixes_up: false,
             mutations: 0,
             rules,
+            laws,
+            programs,
+            twins: 0,
+            fixtures: None,
             lacks,
         }
+    }
+
+    /// The sides that are programs, one bit each.
+    pub fn program_set(&self) -> u64 {
+        self.programs.iter().map(|(side, _)| 1 << side).sum()
+    }
+
+    pub fn is_program(&self, side: usize) -> bool {
+        self.program_set() >> side & 1 == 1
     }
 }
 
@@ -65,6 +95,10 @@ impl Description {
 pub enum Request {
     /// Answered by `Judged`. The sides in the bit set `left_out` are not called.
     Judge { input: Blob, left_out: u64 },
+    /// Answered by `Checked`.
+    Check,
+    /// Answered by `Fixtures`.
+    Fixtures(PathBuf),
     /// Answered by `Swept`.
     Sweep { inputs: Vec<Blob>, sieve: Sieve },
     /// Forgets the coverage of earlier sweeps. Not answered.
@@ -137,6 +171,9 @@ pub enum Event {
         description: Description,
         counters: usize,
     },
+    /// The programs that cannot be run.
+    Checked(Vec<(usize, Trouble)>),
+    Fixtures(Result<Vec<Fixture>, String>),
     Judged(Judgement),
     Swept(Vec<Swept>),
     Shrunk(Blob, Vec<Stray>),

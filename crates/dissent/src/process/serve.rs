@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::board::Board;
+use super::board::{self, Board, Watch};
 use super::lab::{self, Lab};
 use super::protocol::{
     self, Blob, Description, Event, GREETING, Plan, Request, Sieve, Swept, VERSION,
@@ -17,6 +17,8 @@ use super::system;
 use crate::engine::guest::Runtime;
 use crate::engine::{self, Coverage, counters};
 use crate::judge::Judge;
+#[cfg(dissent_engine)]
+use crate::judge::past;
 use crate::judgement::Verdict;
 use crate::panic;
 use crate::setting::Setting;
@@ -67,12 +69,24 @@ pub(crate) fn serve(oracle: fn() -> Judge, board: PathBuf, guest: Vec<OsString>)
     #[cfg(dissent_engine)]
     super::last_words::stand_aside();
     let thread = std::thread::Builder::new().name("oracle".to_owned()).stack_size(STACK);
-    let thread = thread.spawn(move || match &guest[..] {
+    let thread = thread.spawn(move || {
+        // Before another engine sizes its map.
         #[cfg(dissent_engine)]
-        [name, runtime, arguments @ ..] => {
-            visit(oracle, &board, Runtime::is_host(name), Runtime::load(name, runtime, arguments))
+        if let Some(Err(error)) =
+            std::env::var_os(protocol::PAST_VARIABLE).map(|it| past::load(&it))
+        {
+            return connect(&board)?.give_up(format!("cannot load the old build: {error}"));
         }
-        _ => work(oracle, connect(&board)?, &engine::fuzz),
+        match &guest[..] {
+            #[cfg(dissent_engine)]
+            [name, runtime, arguments @ ..] => visit(
+                oracle,
+                &board,
+                Runtime::is_host(name),
+                Runtime::load(name, runtime, arguments),
+            ),
+            _ => work(oracle, connect(&board)?, &engine::fuzz),
+        }
     });
     match thread.and_then(|thread| thread.join().expect("the thread catches its panics")) {
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
@@ -95,7 +109,7 @@ fn visit(
     if let Ok(runtime) = &runtime
         && runtime.only_logs()
     {
-        return engine::guest::log_compares(oracle(), runtime);
+        return engine::guest::log_compares(build(oracle), runtime);
     }
     if has_host && call_supervisor(board).is_err() {
         // The engine started this process after a death. The board still says what caused that, and
@@ -124,15 +138,25 @@ fn call_supervisor(board: &Path) -> io::Result<()> {
     system::connect_stream(&socket, 1).and_then(|()| system::connect_stream(&socket, 2))
 }
 
+fn build(oracle: fn() -> Judge) -> Judge {
+    #[cfg(dissent_engine)]
+    return past::with_twins(oracle());
+    #[cfg(not(dissent_engine))]
+    oracle()
+}
+
 fn open_board(path: &Path) -> io::Result<Board> {
     Board::map(&File::options().read(true).write(true).open(path)?)
 }
 
-fn connect(board: &Path) -> io::Result<Link> {
+fn connect(path: &Path) -> io::Result<Link> {
     let (requests, mut events) = system::take_pipes()?;
     writeln!(events, "\n{GREETING}{VERSION} {}", env!("CARGO_PKG_VERSION"))?;
+    let board: &Board = Box::leak(Box::new(open_board(path)?));
+    let folder = Some(path.with_extension("d"));
+    board::watch(Box::leak(Box::new(Watch { header: board.header(), folder })));
     Ok(Link {
-        board: Box::leak(Box::new(open_board(board)?)),
+        board,
         requests: BufReader::new(requests),
         events: BufWriter::new(events),
         received: 0,
@@ -145,7 +169,7 @@ fn work(oracle: fn() -> Judge, mut link: Link, fuzz: Fuzz) -> io::Result<()> {
     panic::install_hook();
     let mut doing = "building the oracle";
     let served = panic::catch(|| {
-        let judge = oracle();
+        let judge = build(oracle);
         doing = "dissent itself";
         answer(judge, &mut link, fuzz)
     });
@@ -159,7 +183,7 @@ fn work(oracle: fn() -> Judge, mut link: Link, fuzz: Fuzz) -> io::Result<()> {
 
 fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
     let board = link.board;
-    judge.running = &board.header().running;
+    judge.header = board.header();
     let mut coverage = Coverage::new();
     let description = Description { lacks: Setting::lacking(), ..judge.description.clone() };
     link.send(&Event::Ready { description, counters: counters::len() })?;
@@ -174,6 +198,8 @@ fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
                 panic::ECHO.store(false, Relaxed);
                 Event::Judged(judgement)
             }
+            Request::Check => Event::Checked(judge.troubles()),
+            Request::Fixtures(file) => Event::Fixtures(judge.read_fixtures(&file)),
             Request::Sweep { inputs, sieve } => {
                 Event::Swept(sweep(&mut judge, board, &mut coverage, &inputs, sieve))
             }
@@ -192,6 +218,7 @@ fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
             }
             Request::Fuzz(plan) => {
                 fuzz(&mut judge, link, plan)?;
+                judge.set_quick(false);
                 Event::Stopped
             }
             Request::Forget => {
@@ -212,9 +239,11 @@ fn sweep(
     inputs: &[Blob],
     sieve: Sieve,
 ) -> Vec<Swept> {
+    let at = |(index, _): &(usize, &Blob)| board.header().cursor.store(*index as u64, Relaxed);
+    judge.announce(board, inputs.iter().enumerate().inspect(at).map(|(_, input)| &input[..]));
     counters::clear();
     let one = |(index, input): (usize, &Blob)| {
-        board.header().cursor.store(index as u64, Relaxed);
+        at(&(index, input));
         board.begin(input);
         let verdict = judge.run(input, false);
         let agree = verdict == Verdict::Agree;

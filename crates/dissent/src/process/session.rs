@@ -11,7 +11,9 @@ use super::launch::Launch;
 use super::protocol::{Blob, Description, Event, Request, Sieve, Stray, Swept};
 use super::worker::{Heard, Worker};
 use crate::case::Case;
+use crate::input::Form;
 use crate::judgement::{Judgement, Kind};
+use crate::program::json::JSON_MARK;
 use crate::setting::Setting;
 
 /// Inputs per request. A death repeats the part of its batch before it.
@@ -35,6 +37,8 @@ pub struct Session {
     pub abandon: fn() -> bool,
     /// Other failures that shrinking and surveying met, for the caller to take.
     pub strays: Vec<Stray>,
+    /// The programs that are not installed, one bit each.
+    pub(super) absent: u64,
     /// The hash of the input that last killed a worker.
     deadly: Option<u64>,
     /// The hangs that have been waited out, by the hash of the input and the limit.
@@ -51,6 +55,7 @@ impl Session {
             counters,
             abandon: || false,
             strays: Vec::new(),
+            absent: 0,
             deadly: None,
             hangs: HashMap::new(),
         })
@@ -68,7 +73,7 @@ impl Session {
             Some(worker) => worker,
             None => Worker::start(&self.launch)?.0,
         };
-        worker.limits = self.launch.limits;
+        worker.counts().set_limits(self.launch.limits.timeout, self.launch.limits.memory);
         worker.send(request);
         let (mut patience, mut stopping) = (PATIENCE, false);
         while patience > 0 {
@@ -126,7 +131,7 @@ impl Session {
         if self.deadly == Some(key.0) {
             self.restart();
         }
-        let (mut faults, mut left_out, mut unexplained) = (Vec::new(), 0_u64, false);
+        let (mut faults, mut left_out, mut unexplained) = (Vec::new(), self.absent, false);
         loop {
             let used = self.worker.as_ref().is_some_and(Worker::has_run);
             let death = match self.try_judge(input, left_out)? {
@@ -163,6 +168,12 @@ impl Session {
 
     /// Judges a case's input under the limits that it asks for.
     pub fn judge_case(&mut self, case: &Case) -> io::Result<Judgement> {
+        if case.input.starts_with(JSON_MARK) && self.description.form != Form::Typed {
+            let file = case.path.display();
+            return Err(io::Error::other(format!(
+                "{file}: `json` is for typed oracles: use `text`"
+            )));
+        }
         if case.timeout_ms.is_some() {
             self.restart();
         }

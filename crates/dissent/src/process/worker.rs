@@ -1,6 +1,5 @@
 //! The supervisor's hold on one worker process.  Nothing else runs user code.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -8,18 +7,19 @@ use std::path::PathBuf;
 use std::process::{Child, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::board::{Board, Header, IDLE, MAKING};
 use super::death::{Death, cause_of_death};
 
 use super::host::Host;
-use super::launch::{Launch, Limits, Locate, SHORT_TIMEOUT_SHARE};
+use super::launch::{Launch, Locate};
 use super::protocol::{self, Description, Event, GREETING, Request, VERSION};
 use super::sanitizer;
-use super::system::child::{self, Stranger};
+use super::system::{Stranger, child};
+use super::tail::{Tail, wait_until};
 use crate::judgement::Kind;
 use crate::outcome::Outcome;
 
@@ -27,9 +27,7 @@ use crate::outcome::Outcome;
 const TICK: Duration = Duration::from_millis(20);
 /// How long building an oracle may take. Loading a large rule set takes seconds.
 const START_LIMIT: Duration = Duration::from_secs(300);
-/// How much of the end of a worker's output is kept: room for a sanitizer's report.
-const OUTPUT_TAIL: usize = 128 << 10;
-/// How much of any other output explains a crash.
+/// How much of the end of its output explains a crash.
 const OUTPUT_SHOWN: usize = 4096;
 /// The board's status until a dying worker writes one.
 const NO_STATUS: u32 = u32::MAX;
@@ -51,15 +49,10 @@ pub struct Worker {
     is_guest: bool,
     reaped: bool,
     board: Board,
-    /// Until the file has been removed.
-    board_path: Option<PathBuf>,
+    board_path: PathBuf,
     requests: Option<Sender<Vec<u8>>>,
     events: Receiver<Event>,
-    output: Arc<Mutex<VecDeque<u8>>>,
-    output_reader: Option<JoinHandle<()>>,
-    pub limits: Limits,
-    /// Sides, one bit each, that are known to hang and so get only a short time.
-    pub hanging: u64,
+    output: Tail,
     locate: Option<Locate>,
     /// The input and side last seen running, and for how long they have been.
     progress: (u64, u32),
@@ -111,6 +104,7 @@ impl Worker {
         })?;
         board.header().running.store(IDLE, Relaxed);
         board.header().status.store(NO_STATUS, Relaxed);
+        board.header().set_limits(limits.timeout, limits.memory);
         let (child, host, (mut stdin, stdout, stderr)) =
             launch.start(&board, &path).map_err(|error| {
                 let _harmless = std::fs::remove_file(&path);
@@ -122,24 +116,16 @@ impl Worker {
         thread::spawn(move || outbox.iter().try_for_each(|frame| stdin.write_all(&frame)));
         let (inbox, events) = mpsc::channel();
         thread::spawn(move || read_events(stdout, &inbox));
-        let output = Arc::<Mutex<VecDeque<u8>>>::default();
-        let output_reader = stderr.map(|stderr| {
-            let output = Arc::clone(&output);
-            thread::spawn(move || keep_tail(stderr, &output))
-        });
         Ok(Self {
             child,
             host,
             is_guest: guest.is_some(),
             reaped: false,
             board,
-            board_path: Some(path),
+            board_path: path,
             requests: Some(requests),
             events,
-            output,
-            output_reader,
-            limits,
-            hanging: 0,
+            output: stderr.map(Tail::of).unwrap_or_default(),
             locate: locate.clone(),
             progress: (0, IDLE),
             stuck: Duration::ZERO,
@@ -148,8 +134,8 @@ impl Worker {
         })
     }
 
-    fn remove_board_file(&mut self) {
-        let _harmless = self.board_path.take().map(std::fs::remove_file);
+    fn remove_board_file(&self) {
+        let _harmless = std::fs::remove_file(&self.board_path);
     }
 
     /// The counts that the worker publishes.
@@ -218,11 +204,11 @@ impl Worker {
         // A long gap between checks is a suspended machine or job, which is not the side's time.
         let waited = self.stuck + elapsed.min(TICK * 10);
         self.stuck = if same && progress.1 != IDLE { waited } else { Duration::ZERO };
-        let hangs = self.hanging.checked_shr(progress.1).is_some_and(|sides| sides & 1 == 1);
+
         let id = self.host.as_ref().map_or(self.child.id(), |host| host.worker.id);
-        if self.stuck > self.limits.timeout / if hangs { SHORT_TIMEOUT_SHARE } else { 1 } {
+        if self.stuck > header.timeout(progress.1) {
             self.killed_for = Some(Kind::Timeout);
-        } else if child::resident(id).is_some_and(|bytes| bytes > self.limits.memory) {
+        } else if child::resident(id).is_some_and(|bytes| bytes > header.memory.load(Relaxed)) {
             self.killed_for = Some(Kind::Memory);
         }
         match &self.host {
@@ -240,6 +226,8 @@ impl Worker {
                 None => wait_until(grace, || child::has_ended(&mut self.child)),
             }
             child::kill(&mut self.child);
+            let groups = self.board.header().groups.iter().map(|group| group.swap(0, Relaxed));
+            groups.for_each(child::kill_group);
         }
         self.child.wait()
     }
@@ -255,10 +243,7 @@ impl Worker {
         let left = Some(self.board.header().status.load(Relaxed)).filter(|&it| it != NO_STATUS);
         let status = self.reap(Duration::from_secs(1))?;
         let status = if self.host.is_some() { Stranger::status(left) } else { status };
-        if let Some(reader) = self.output_reader.take() {
-            wait_until(TICK * 10, || reader.is_finished());
-        }
-        let output = Vec::from(std::mem::take(&mut *self.output.lock().expect("never poisoned")));
+        let output = self.output.finish();
         let report = sanitizer::outcome(&String::from_utf8_lossy(&output), self.locate.as_ref());
         let output = String::from_utf8_lossy(&output[output.len().saturating_sub(OUTPUT_SHOWN)..]);
         if self.is_guest && unprovoked && status.code().is_some() {
@@ -299,13 +284,7 @@ impl Drop for Worker {
             Duration::ZERO
         });
         self.remove_board_file();
-    }
-}
-
-pub(super) fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !done() && start.elapsed() < limit {
-        thread::sleep(Duration::from_micros(200));
+        let _harmless = std::fs::remove_dir_all(self.board_path.with_extension("d"));
     }
 }
 
@@ -327,15 +306,5 @@ fn read_events(stdout: impl Read, inbox: &Sender<Event>) -> Option<()> {
     }
     loop {
         inbox.send(protocol::receive(&mut pipe).ok()?).ok()?;
-    }
-}
-
-fn keep_tail(mut pipe: impl Read, tail: &Mutex<VecDeque<u8>>) {
-    let mut buffer = vec![0; 1 << 16];
-    while let Ok(len @ 1..) = pipe.read(&mut buffer) {
-        let mut tail = tail.lock().expect("never poisoned");
-        tail.extend(&buffer[len.saturating_sub(OUTPUT_TAIL)..len]);
-        let excess = tail.len().saturating_sub(OUTPUT_TAIL);
-        tail.drain(..excess);
     }
 }

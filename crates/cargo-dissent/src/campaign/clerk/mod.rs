@@ -117,9 +117,17 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
     let absent = absent.map(|(_, side)| {
         format!("`{side}` was never compared: it abstained, failed or was excused on every input")
     });
-    let names = clerk.triage.session.description.sides.iter().cloned();
-    let edges = shared.side_edges.iter().map(|edges| edges.load(Relaxed));
-    record.sides = names.zip(edges).map(|(name, edges)| SideEdges { name, edges }).collect();
+    let description = &clerk.triage.session.description;
+    let [judged, inconclusive, explored, referred] =
+        [&shared.compared, &shared.inconclusive, &shared.explored, &shared.referred]
+            .map(|it| it.load(Relaxed));
+    let side = |(index, name): (usize, &String)| {
+        let (edges, program) =
+            (shared.side_edges[index].load(Relaxed), description.is_program(index));
+        let inputs = if program { referred } else { explored.max(judged + inconclusive) };
+        SideEdges { name: name.clone(), edges, inputs, program }
+    };
+    record.sides = description.sides.iter().enumerate().map(side).collect();
     record.notes = clerk.triage.notes.into_iter().chain(absent).collect();
     (record.untriaged, record.sides_met) = (clerk.untriaged, compared != 0);
     record.rules = RuleHits::list(&rules, &clerk.rule_hits);

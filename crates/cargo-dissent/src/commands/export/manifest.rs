@@ -8,7 +8,7 @@ use cargo_metadata::{Dependency, DependencyKind, Package};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use super::{Target, reference};
-use crate::workspace::{Workspace, has_library, read_manifest};
+use crate::workspace::{Workspace, has_library, read_manifest, table_at};
 
 const TEMPLATE: &str = include_str!("Cargo.toml.txt");
 
@@ -86,23 +86,11 @@ pub(super) fn write(workspace: &Workspace, targets: &[Target], dir: &Path) -> Re
         source.extend((!default_features).then_some(("default-features", false)));
         source.extend((!features.is_empty()).then(|| ("features", Array::from_iter(features))));
         let path = platform.as_deref().map(|platform| ["target", platform]).into_iter().flatten();
-        table(&mut manifest, path.chain(["dependencies"]))[&name] = value(source);
+        table_at(&mut manifest, path.chain(["dependencies"]))[&name] = value(source);
     }
     manifest["bin"] = programs.into();
     copy_patches(workspace, dir, &mut manifest)?;
     Ok(manifest.to_string())
-}
-
-/// The table at a path of keys, which is made if need be.
-fn table<'a, 'b>(
-    manifest: &'a mut DocumentMut,
-    path: impl IntoIterator<Item = &'b str>,
-) -> &'a mut Item {
-    path.into_iter().fold(manifest.as_item_mut(), |item, key| {
-        let mut new = Table::new();
-        new.set_implicit(true);
-        item[key].or_insert(new.into())
-    })
 }
 
 fn is_used(
@@ -188,7 +176,7 @@ fn copy_patches(workspace: &Workspace, dir: &Path, manifest: &mut DocumentMut) -
             if let Some(path) = patch.get("path").and_then(|path| path.as_str()) {
                 patch.insert("path", reference(workspace, dir, &workspace.root.join(path))?.into());
             }
-            table(manifest, ["patch", &registry])[&name] = value(patch);
+            table_at(manifest, ["patch", &registry])[&name] = value(patch);
         }
     }
     Ok(())

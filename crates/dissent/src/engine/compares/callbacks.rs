@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::io;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 use super::watch::{self, WATCHING};
 use super::{GATE, Numbers, log};
@@ -21,7 +21,7 @@ macro_rules! with_caller {
             // SAFETY: the registers are free on entry, and the target takes the same arguments first.
             #[unsafe(naked)]
             #[unsafe(no_mangle)]
-            unsafe extern "C" fn $name() {
+            pub unsafe extern "C" fn $name() {
                 #[cfg(target_arch = "x86_64")]
                 std::arch::naked_asm!(
                     concat!("mov ", $x86_64, ", [rsp]"), "jmp qword ptr [rip + {}]", sym TARGET
@@ -36,12 +36,14 @@ macro_rules! with_caller {
     };
 }
 
+/// Such a function and its `TARGET`.
+type Jump = (unsafe extern "C" fn(), &'static AtomicPtr<c_void>);
+
 /// Exports the callbacks for integers, and lists them.
 macro_rules! integer_callbacks {
     ($($name:ident => $target:expr,)*) => {
         $(with_caller!($name, $target, "rdx", "x2");)*
-        static INTEGER_CALLBACKS: &[(&str, &AtomicPtr<c_void>)] =
-            &[$((stringify!($name), &$name::TARGET)),*];
+        static INTEGER_CALLBACKS: &[(&str, Jump)] = &[$((stringify!($name), ($name::$name, &$name::TARGET))),*];
     };
 }
 
@@ -52,11 +54,39 @@ static STRING_HOOK: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 pub(in crate::engine) fn redirect(
     find: impl Fn(&CStr) -> io::Result<*mut c_void>,
 ) -> io::Result<()> {
-    for (name, target) in INTEGER_CALLBACKS {
+    for (name, (_, target)) in INTEGER_CALLBACKS {
         target.store(find(&CString::new(*name)?)?, Relaxed);
     }
     STRING_HOOK.store(find(c"__sanitizer_weak_hook_memcmp")?, Relaxed);
     Ok(())
+}
+
+/// One build's gate and callbacks.
+pub(crate) struct Callbacks {
+    gate: &'static AtomicU64,
+    jumps: Vec<Jump>,
+}
+
+impl Callbacks {
+    pub fn own() -> Self {
+        let mut jumps = Vec::from_iter(INTEGER_CALLBACKS.iter().map(|(_, jump)| *jump));
+        jumps.push((__wrap_memcmp::__wrap_memcmp, &__wrap_memcmp::TARGET));
+        jumps.push((__wrap_bcmp::__wrap_bcmp, &__wrap_bcmp::TARGET));
+        Self { gate: &GATE, jumps }
+    }
+
+    /// Sends an old build's comparisons to this program's callbacks.
+    pub fn adopt(&self) {
+        for ((_, target), (ours, _)) in self.jumps.iter().zip(Self::own().jumps) {
+            target.store(ours as *mut c_void, Relaxed);
+        }
+    }
+
+    /// Opens or shuts its gate as ours is.
+    #[inline]
+    pub fn follow_gate(&self) {
+        self.gate.store(GATE.load(Relaxed), Relaxed);
+    }
 }
 
 #[inline]

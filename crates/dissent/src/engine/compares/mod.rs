@@ -10,6 +10,8 @@ mod watch;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[cfg(dissent_engine)]
+pub(crate) use callbacks::Callbacks;
+#[cfg(dissent_engine)]
 pub(super) use callbacks::redirect;
 
 pub(super) use log::{Log, Site, begin_side, trace};

@@ -41,7 +41,7 @@ pub(crate) fn fuzz(
     runtime.drive(&mut |raw, map| {
         let last = match engine.offer(raw, &mut input, map) {
             Ok(true) => return,
-            Ok(false) => engine.tally.report(engine.link).map(|()| Event::Stopped),
+            Ok(false) => engine.end().map(|()| Event::Stopped),
             Err(error) => Err(error),
         };
         let last = last.unwrap_or_else(|error| Event::Broken(error.to_string()));
@@ -54,6 +54,7 @@ pub(crate) fn fuzz(
 /// Serves as the second process in which AFL++ logs comparisons. The first judges the same inputs.
 pub(crate) fn log_compares(mut judge: Judge, runtime: &Runtime) -> io::Result<()> {
     let (board, mut input) = (Board::unshared()?, Vec::new());
+    judge.set_quick(true);
     runtime.drive(&mut |raw, map| {
         // SAFETY: takes a plain value.
         unsafe { libc::alarm(UNWATCHED_SECONDS) };
@@ -76,19 +77,20 @@ impl Engine<'_> {
         if adapt(self.judge, self.link.board, raw, self.max_len, input)? && !self.avoids(input) {
             self.spent = Default::default();
             let run = compares::show(|| self.run(input));
-            self.count(run.verdict);
+            self.count(run);
             fill(map, run.variety);
             if self.weigh(run, Origin::Fresh(Place::Home), true)? || self.spent.stale > 0 {
                 counters::clear();
             }
         }
+        self.refer()?;
         self.link.flush().map(|()| true)
     }
 }
 
 fn fill(map: &mut [u8], variety: u64) {
     let (edges, varieties) = map.split_at_mut(counters::len());
-    counters::with(|counters| edges.copy_from_slice(counters));
+    counters::each(|base, counters| edges[base..][..counters.len()].copy_from_slice(counters));
     varieties[(variety >> (64 - VARIETY_BITS)) as usize] = 1;
 }
 

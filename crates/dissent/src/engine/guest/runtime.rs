@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use super::map_len;
 use crate::engine::compares;
 use crate::process::last_words;
+use crate::process::system::Library;
 
 /// afl-fuzz reads a target's file for these, to learn that it is instrumented, that it runs many
 /// inputs, and that it starts the fork server itself.
@@ -20,7 +21,7 @@ const AFL_SEGMENTS: [&str; 3] = ["__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_CMP
 type Each<'a> = &'a mut dyn FnMut(&[u8], &mut [u8]);
 
 pub(crate) struct Runtime {
-    library: *mut c_void,
+    library: Library,
     kind: Kind,
 }
 
@@ -37,15 +38,7 @@ impl Runtime {
     /// server, and so returns in each child, which has only the calling thread.
     pub fn load(name: &OsString, path: &OsString, arguments: &[OsString]) -> io::Result<Self> {
         let text = |word: &OsString| CString::new(word.as_bytes());
-        // SAFETY: the path is a C string, and the command built that library for this purpose.
-        let library = unsafe { libc::dlopen(text(path)?.as_ptr(), libc::RTLD_LAZY) };
-        if library.is_null() {
-            // SAFETY: after a failure there is a message.
-            return Err(io::Error::other(
-                unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy(),
-            ));
-        }
-        let mut this = Self { library, kind: Kind::Honggfuzz };
+        let mut this = Self { library: Library::open(path)?, kind: Kind::Honggfuzz };
         if !Self::is_host(name) {
             let words = [name].into_iter().chain(arguments).map(text);
             this.kind = Kind::Libfuzzer(words.collect::<Result<_, _>>()?);
@@ -68,10 +61,7 @@ impl Runtime {
     }
 
     fn address(&self, name: &CStr) -> io::Result<*mut c_void> {
-        // SAFETY: the library is never closed, and the name is a C string.
-        let address = unsafe { libc::dlsym(self.library, name.as_ptr()) };
-        let missing = || io::Error::other(format!("the engine's runtime has no {name:?}"));
-        (!address.is_null()).then_some(address).ok_or_else(missing)
+        self.library.address(name)
     }
 
     /// # Safety

@@ -1,16 +1,26 @@
-//! A supervisor's hold on other processes, on Unix.
+//! A hold on a child process, on Unix.
+// An instrumented build starts programs, but no workers.
+#![cfg_attr(dissent_engine, allow(dead_code))]
 
-use std::fs::File;
-use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixListener;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 
 /// Makes a file that is shared with the child unreadable to other users.
 pub fn private(options: &mut std::fs::OpenOptions) -> &mut std::fs::OpenOptions {
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600)
+}
+
+pub fn private_folder() -> std::fs::DirBuilder {
+    let mut builder = std::fs::DirBuilder::new();
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
+
+/// Bytes as an argument, if they can be one.
+pub fn os_string(bytes: &[u8]) -> Option<OsString> {
+    Some(OsStr::from_bytes(bytes).to_owned())
 }
 
 /// Gives the child a process group of its own, out of Ctrl-C's reach.
@@ -21,8 +31,15 @@ pub fn isolate(command: &mut Command) {
 /// Kills the child and whatever it started. It must not have been reaped yet, or its
 /// id might be another process's.
 pub fn kill(child: &mut Child) {
-    // SAFETY: takes plain values.
-    unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
+    kill_group(child.id());
+}
+
+/// Zero and one are no group's: `kill` would take them for our own, and for everything.
+pub fn kill_group(id: u32) {
+    if let Ok(id @ 2..) = libc::pid_t::try_from(id) {
+        // SAFETY: takes plain values.
+        unsafe { libc::kill(-id, libc::SIGKILL) };
+    }
 }
 
 /// Ends the child in a way that lets it say where it was.
@@ -49,67 +66,6 @@ pub fn end_with_thread(command: &mut Command) {
     };
     // SAFETY: it makes one system call, which is allowed between `fork` and `exec`.
     unsafe { command.pre_exec(settle) };
-}
-
-/// A socket for a process that is not our child. Dropping it removes its file.
-pub struct Door(UnixListener, PathBuf);
-
-impl Door {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let listener = UnixListener::bind(path).map_err(|error| {
-            io::Error::other(format!("cannot create {}: {error}", path.display()))
-        })?;
-        let door = Self(listener, path.to_owned());
-        door.0.set_nonblocking(true).map(|()| door)
-    }
-
-    /// The next connection, if one is waiting.
-    pub fn admit(&self) -> Option<File> {
-        Some(OwnedFd::from(self.0.accept().ok()?.0).into())
-    }
-}
-
-impl Drop for Door {
-    fn drop(&mut self) {
-        let _harmless = std::fs::remove_file(&self.1);
-    }
-}
-
-/// A worker that our child started.
-pub struct Stranger {
-    pub id: u32,
-    /// Both engines give it a session of its own. Without one, it is not ours to signal.
-    group: Option<libc::pid_t>,
-}
-
-impl Stranger {
-    pub fn new(id: u32) -> Self {
-        // SAFETY: these take plain values.
-        let (group, ours) = unsafe { (libc::getpgid(id as libc::pid_t), libc::getpgrp()) };
-        Self { id, group: (group > 1 && group != ours).then_some(group) }
-    }
-
-    /// As [`stop`].
-    pub fn stop(&self) {
-        self.signal(self.group.map(|_| self.id as libc::pid_t), libc::SIGXCPU);
-    }
-
-    /// Kills it and whatever it started.
-    pub fn kill(&self) {
-        self.signal(self.group.map(|group| -group), libc::SIGKILL);
-    }
-
-    fn signal(&self, target: Option<libc::pid_t>, signal: libc::c_int) {
-        if let Some(target) = target {
-            // SAFETY: takes plain values.
-            unsafe { libc::kill(target, signal) };
-        }
-    }
-
-    /// The status that it left on the board. Only a kill leaves none.
-    pub fn status(left: Option<u32>) -> ExitStatus {
-        ExitStatus::from_raw(left.map_or(libc::SIGKILL, |status| status as i32))
-    }
 }
 
 /// Whether the child has ended, without reaping it.

@@ -1,12 +1,20 @@
 //! All that differs between operating systems.
 
-#[cfg(all(unix, not(dissent_engine)))]
+#[cfg(unix)]
 pub mod child;
+#[cfg(dissent_engine)]
+mod library;
+#[cfg(all(unix, not(dissent_engine)))]
+mod stranger;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
+#[cfg(dissent_engine)]
+pub use library::Library;
+#[cfg(all(unix, not(dissent_engine)))]
+pub use stranger::{Door, Stranger};
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -33,7 +33,8 @@ pub fn thread_time() -> Duration {
     START.elapsed()
 }
 
-#[cfg(not(dissent_engine))]
+pub use child::{Door, Stranger};
+
 pub mod child {
     use std::process::{Child, Command, ExitStatus};
 
@@ -74,6 +75,16 @@ pub mod child {
     pub fn private(options: &mut std::fs::OpenOptions) -> &mut std::fs::OpenOptions {
         options
     }
+
+    pub fn private_folder() -> std::fs::DirBuilder {
+        std::fs::DirBuilder::new()
+    }
+
+    pub fn os_string(bytes: &[u8]) -> Option<std::ffi::OsString> {
+        str::from_utf8(bytes).ok().map(Into::into)
+    }
+
+    pub fn kill_group(_: u32) {}
 
     pub fn isolate(_: &mut Command) {}
 

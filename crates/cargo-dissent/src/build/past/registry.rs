@@ -1,0 +1,136 @@
+//! Releases from a registry. Cargo does all the asking, so its mirrors and credentials hold.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use cargo_metadata::semver::Version;
+use cargo_metadata::{Metadata, Package};
+use toml_edit::{DocumentMut, value};
+
+use crate::baseline::Release;
+use crate::build::cargo;
+use crate::workspace::{Workspace, read_manifest};
+
+/// In a copy of a release: its manifest as it was published.
+pub const RELEASED_MANIFEST: &str = "Cargo.toml.released";
+
+/// Runs a cargo command that may change the lock file beside `manifest`.
+fn run(workspace: &Workspace, manifest: &Path, arguments: &[String]) -> Result<Vec<u8>> {
+    let mut cargo = cargo();
+    cargo.args(arguments).arg("--manifest-path").arg(manifest).args(workspace.flags.unlocked());
+    let output = cargo.arg("--quiet").stdin(Stdio::null()).output().context("cannot run cargo")?;
+    let message = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", message.trim().trim_start_matches("error: "));
+    Ok(output.stdout)
+}
+
+/// The dependency graph, for this machine.
+pub fn resolve(workspace: &Workspace, manifest: &Path, features: Vec<String>) -> Result<Metadata> {
+    let own = ["metadata", "--format-version=1", "--filter-platform=host-tuple"].map(str::to_owned);
+    Ok(serde_json::from_slice(&run(workspace, manifest, &[own.to_vec(), features].concat())?)?)
+}
+
+/// The index that a package is from, unless that is the usual one or it is from none.
+pub fn index_of(package: &Package) -> Option<&str> {
+    let source =
+        package.source.as_ref().filter(|it| !it.is_crates_io() && !it.repr.starts_with("git+"))?;
+    Some(source.repr.trim_start_matches("registry+"))
+}
+
+/// A package whose one dependency is the crate in question.
+struct Probe<'a> {
+    workspace: &'a Workspace,
+    folder: tempfile::TempDir,
+    name: &'a str,
+    index: Option<&'a str>,
+}
+
+impl<'a> Probe<'a> {
+    fn new(workspace: &'a Workspace, name: &'a str, index: Option<&'a str>) -> Result<Self> {
+        Ok(Self { workspace, folder: tempfile::tempdir()?, name, index })
+    }
+
+    fn manifest(&self) -> PathBuf {
+        self.folder.path().join("Cargo.toml")
+    }
+
+    /// The latest release that meets a requirement and is not yanked.
+    fn lock(&self, requirement: &str) -> Result<Version> {
+        let mut manifest: DocumentMut = "[package]\nname = 'dissent-probe'\nedition = '2021'\n\
+            [lib]\npath = 'Cargo.toml'\n[workspace]\n[dependencies.wanted]\ndefault-features = false"
+            .parse()?;
+        let entry = &mut manifest["dependencies"]["wanted"];
+        (entry["package"], entry["version"]) = (value(self.name), value(requirement));
+        if let Some(index) = self.index {
+            entry["registry-index"] = value(index);
+        }
+        fs_err::write(self.manifest(), manifest.to_string())?;
+        run(self.workspace, &self.manifest(), &["generate-lockfile".to_owned()])?;
+        let lock = read_manifest(&self.folder.path().join("Cargo.lock"))?;
+        let packages = lock["package"].as_array_of_tables().into_iter().flatten();
+        let own = packages.filter(|it| it["name"].as_str() == Some(self.name));
+        // A release can depend on a later one of itself.
+        let versions = own.filter_map(|it| it["version"].as_str()?.parse().ok());
+        versions.min().context("cargo locked no such package")
+    }
+
+    /// Has cargo download a release, and returns its folder.
+    fn download(&self, version: &Version) -> Result<PathBuf> {
+        // Only `--precise` takes a yanked one.
+        self.lock(&format!("={version}")).map(drop).or_else(|error| {
+            let latest =
+                format!("{}@{}", self.name, self.lock("*").map_err(|_| anyhow!("{error}"))?);
+            let update = ["update".to_owned(), latest, format!("--precise={version}")];
+            run(self.workspace, &self.manifest(), &update).map(drop).map_err(|_| error)
+        })?;
+        let packages = resolve(self.workspace, &self.manifest(), Vec::new())?.packages;
+        let package = packages
+            .iter()
+            .find(|it| it.name == self.name && it.version.cmp_precedence(version).is_eq());
+        Ok(package.context("cargo did not download it")?.manifest_path.with_file_name("").into())
+    }
+}
+
+/// Copies a release to `folder`, unless it is there.
+pub fn copy(
+    workspace: &Workspace,
+    release: &Release,
+    index: Option<&str>,
+    folder: &Path,
+) -> Result<()> {
+    fn copy_all(from: &Path, to: &Path) -> Result<()> {
+        fs_err::create_dir_all(to)?;
+        for entry in fs_err::read_dir(from)? {
+            let (from, to) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
+            if from.is_dir() { copy_all(&from, &to)? } else { fs_err::copy(from, to).map(drop)? }
+        }
+        Ok(())
+    }
+    if !folder.join(RELEASED_MANIFEST).exists() {
+        let source = Probe::new(workspace, &release.name, index)?.download(&release.version);
+        copy_all(&source.with_context(|| format!("cannot get {release}"))?, folder)?;
+        fs_err::rename(folder.join("Cargo.toml"), folder.join(RELEASED_MANIFEST))?;
+    }
+    Ok(())
+}
+
+/// The releases after `from` and before `to`, in that order, apart from yanked ones.
+pub fn releases_between(
+    workspace: &Workspace,
+    from: &Release,
+    to: &Version,
+) -> Result<Vec<Version>> {
+    let graph = resolve(workspace, &workspace.root.join("Cargo.toml"), Vec::new())?;
+    let index = graph.packages.iter().filter(|it| it.name == from.name).find_map(index_of);
+    let (probe, mut found) = (Probe::new(workspace, &from.name, index)?, Vec::new());
+    let (low, high) = ((&from.version).min(to), (&from.version).max(to));
+    // Cargo lists no releases, but it picks the latest of a range.
+    while let Ok(version) = probe.lock(&format!(">{low}, <{}", found.last().unwrap_or(high))) {
+        found.push(version);
+    }
+    if from.version < *to {
+        found.reverse();
+    }
+    Ok(found)
+}
