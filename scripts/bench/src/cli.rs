@@ -74,6 +74,20 @@ pub enum Command {
         #[arg(long, default_value_t = 5, value_parser = positive())]
         seconds: u32,
     },
+    /// `--against` the old release of each known bug, beside both releases in one binary
+    Against {
+        /// Folder names under scripts/bench/subjects/bugs [default: all]
+        subjects: Vec<String>,
+        /// Runs per subject and way, with seeds from 1
+        #[arg(long, default_value_t = 3, value_parser = positive())]
+        seeds: u32,
+    },
+    /// Inputs per second of Python, Node and a command, and serde_json against Python's json
+    Programs {
+        /// Runs per subject, with seeds from 1
+        #[arg(long, default_value_t = 3, value_parser = positive())]
+        seeds: u32,
+    },
     /// Rate, memory and disk over one long run
     Endurance {
         /// A folder name under scripts/bench/subjects/pairs

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use toml::{Table, toml};
 
 use crate::contest::Contest;
+use crate::package::QUIET;
 use crate::release::Release;
 use crate::subject::{Input, Pair, Subject, read_toml};
 
@@ -38,6 +39,31 @@ struct Case {
 
 pub fn reachable_causes(subject: &Subject) -> Result<usize> {
     Ok(read_toml::<Case>(&subject.file("case.toml"))?.reachable_causes)
+}
+
+/// The dependencies and the oracle of a package that has only the fixed release, and the old release
+/// as `--against` takes it. Nothing says which of its dependencies must be old too.
+pub fn one_sided(subject: &Subject) -> Result<(Table, String, String)> {
+    let mut case: Case = read_toml(&subject.file("case.toml"))?;
+    let mut dependencies = toml! {
+        [subject]
+        package = (case.name.as_str())
+        version = (format!("={}", case.fixed))
+        default-features = (case.default_features)
+        features = (case.features)
+    };
+    let exact = case.pins.remove("fixed").into_iter().flatten().chain(case.companions);
+    let exact = exact.map(|(name, version)| {
+        (name, toml! { version = (format!("={version}")) default-features = false }.into())
+    });
+    dependencies.extend(exact);
+    let oracle = format!(
+        "mod sides {{\n{}\npub mod quiet {{\n{QUIET}}}\npub use probe as fixed;\n}}\n\
+         dissent::main!(dissent::Oracle::bytes().side(\"probe\", |input| dissent::ok({})));\n",
+        fs_err::read_to_string(subject.file("probe.rs"))?,
+        subject.calls()[1],
+    );
+    Ok((dependencies, oracle, format!("{}@{}", case.name, case.old)))
 }
 
 pub fn load(name: String, folder: PathBuf) -> Result<Subject> {

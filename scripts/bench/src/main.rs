@@ -1,5 +1,6 @@
 //! The side-by-side benchmark, which `scripts/race` builds and runs.
 
+mod against;
 mod checkout;
 mod cli;
 mod contest;
@@ -15,6 +16,7 @@ mod meeting;
 mod package;
 mod paths;
 mod process;
+mod programs;
 mod race;
 mod release;
 mod report;
@@ -23,6 +25,7 @@ mod sample;
 mod scaling;
 mod seeds;
 mod shrinking;
+mod solo;
 mod statistics;
 mod subject;
 
@@ -64,6 +67,10 @@ fn main() -> Result<()> {
         Command::Scaling { subjects, seeds, seconds } => {
             print(scaling::measure(&pairs(&subjects)?, seeds, seconds))
         }
+        Command::Against { subjects, seeds } => {
+            print(against::measure(&chosen(&subjects, Subject::load_all(Contest::Bugs)?)?, seeds))
+        }
+        Command::Programs { seeds } => print(programs::measure(seeds)),
         Command::Endurance { subject, seconds } => {
             print(endurance::measure(&pairs(&[subject])?[0], seconds))
         }

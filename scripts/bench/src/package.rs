@@ -13,7 +13,7 @@ use crate::{checkout, process};
 
 /// Cargo does not cap the lints of a path dependency, and old releases deny warnings.
 pub const CAP_LINTS: &str = "--cap-lints=allow";
-const QUIET: &str = include_str!("../templates/quiet.rs");
+pub const QUIET: &str = include_str!("../templates/quiet.rs");
 
 /// Whose builds: an engine's, or the neutral one's. It names a folder.
 #[derive(Clone, Copy)]

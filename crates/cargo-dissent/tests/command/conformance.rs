@@ -172,7 +172,7 @@ fn all_engines_take_turns_on_one_corpus() {
     assert_eq!(found["edges"], column("edges").iter().sum::<u64>());
     assert_eq!(column("findings").iter().sum::<u64>(), findings(&found).len() as u64);
     project.dissent("run --engine all --jobs 2 --time 2s").exits(1).says("\nhonggfuzz");
-    assert_eq!(survivors(&project), 0);
+    assert_eq!(project.survivors(), 0);
 }
 
 #[test]

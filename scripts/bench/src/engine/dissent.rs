@@ -20,7 +20,7 @@ use crate::process::{self, Finished};
 use crate::sample::Sample;
 use crate::subject::{Input, Subject};
 
-const BUILDER: Builder = Builder("dissent");
+pub const BUILDER: Builder = Builder("dissent");
 const FARM_ORACLE: &str = "x86_64";
 /// The parts of the checkout that make the tool.
 const TOOL: &[&str] = &["Cargo.toml", "Cargo.lock", ".cargo", "crates"];
@@ -48,9 +48,7 @@ impl Engine for Dissent {
     }
 
     fn build(&self, subject: &Subject) -> Result<()> {
-        let mut cargo = Command::new("cargo");
-        cargo.args(["build", "--release", "-p", "cargo-dissent", "--target-dir", "target"]);
-        process::output(cargo.current_dir(checkout::root()))?;
+        build_tool()?;
         if self.farm {
             self.copy_checkout(&self.workspace(subject))?;
         } else {
@@ -135,9 +133,7 @@ impl Dissent {
 
     /// `cargo dissent`, in the subject's workspace.
     pub fn tool(&self, subject: &Subject) -> Command {
-        let mut command = BUILDER.command(checkout::root().join("target/release/cargo-dissent"));
-        command.arg("dissent").current_dir(self.workspace(subject));
-        command
+        tool_in(&self.workspace(subject))
     }
 
     /// `cargo dissent ACTION ORACLE`.
@@ -175,6 +171,19 @@ impl Dissent {
         }
         Ok(stale.iter().try_for_each(fs_err::remove_file)?)
     }
+}
+
+pub fn build_tool() -> Result<()> {
+    let mut cargo = Command::new("cargo");
+    cargo.args(["build", "--release", "-p", "cargo-dissent", "--target-dir", "target"]);
+    process::output(cargo.current_dir(checkout::root())).map(drop)
+}
+
+/// `cargo dissent`, in a workspace.
+pub fn tool_in(workspace: &Path) -> Command {
+    let mut command = BUILDER.command(checkout::root().join("target/release/cargo-dissent"));
+    command.arg("dissent").current_dir(workspace);
+    command
 }
 
 fn package(subject: &Subject) -> Package<'_> {
