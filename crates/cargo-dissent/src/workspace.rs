@@ -79,8 +79,16 @@ impl Workspace {
         packages.retain(|package| selected(&package.name));
         oracles.retain(|oracle| selected(&oracle.package));
         let target_dir = flags.target_dir.clone().unwrap_or(metadata.target_directory.into());
-        let (root, target_dir) = (metadata.workspace_root.into(), std::path::absolute(target_dir)?);
+        let (root, target_dir) =
+            (metadata.workspace_root.into(), path_clean::clean(std::path::absolute(target_dir)?));
         Ok(Self { root, target_dir, flags: flags.clone(), packages, oracles, layouts })
+    }
+
+    /// Whether a path is in an oracle's corpus or regressions.
+    pub fn is_data(&self, path: &Path) -> bool {
+        self.layouts
+            .iter()
+            .any(|it| path.starts_with(it.corpus()) || path.starts_with(it.regressions()))
     }
 
     /// The folders under `regressions/` and `corpus/` that belong to no oracle.

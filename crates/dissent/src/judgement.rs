@@ -72,6 +72,9 @@ pub struct Report {
     pub excused: Option<String>,
     /// The words of its error or panic that do not come from the input.
     pub(crate) words: Vec<String>,
+    /// Whether it abstains where its twin in the other build answers, which is a change.
+    #[serde(default)]
+    pub(crate) is_silent: bool,
 }
 
 impl Report {
@@ -85,12 +88,12 @@ impl Report {
             }
             _ => Vec::new(),
         };
-        Self { side, outcome, group: 0, reference: false, excused: None, words }
+        Self { side, outcome, group: 0, reference: false, excused: None, words, is_silent: false }
     }
 
     /// Whether it counts toward the verdict: it neither abstained nor is excused.
     pub fn is_compared(&self) -> bool {
-        self.outcome != Outcome::Abstained && self.excused.is_none()
+        (self.outcome != Outcome::Abstained || self.is_silent) && self.excused.is_none()
     }
 }
 

@@ -57,6 +57,8 @@ pub enum Class {
     Fault,
     #[default]
     Abstained,
+    /// An abstention where its twin in the other build answers.
+    Silent,
 }
 
 /// A side's class of outcome, and which enum variant its value or error is.

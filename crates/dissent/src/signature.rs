@@ -55,7 +55,7 @@ pub(crate) fn signature_with(judgement: &Judgement, keep: &mut dyn FnMut(&str) -
             // Where these were stopped is chance.
             Outcome::Timeout { .. } => "times out".to_owned(),
             Outcome::Memory { .. } => "runs out of memory".to_owned(),
-            Outcome::Abstained => unreachable!("groups hold no abstention"),
+            Outcome::Abstained => "abstains".to_owned(),
         };
         format!("{} {what}", names.join(", "))
     });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::{cargo, wrapper};
 use crate::cli::Sanitizer;
@@ -47,6 +47,7 @@ pub(super) struct Order<'a> {
 pub struct Compiled {
     pub program: PathBuf,
     pub(super) artifacts: Vec<Artifact>,
+    pub(super) scripts: Vec<BuildScript>,
     /// The workspace's folder, which paths in the build are relative to.
     pub(super) root: PathBuf,
 }
@@ -75,18 +76,21 @@ pub(super) fn compile(
     let mut cargo =
         command(workspace, oracle, order)?.spawn().context("cannot run cargo").map_err(broken)?;
     let messages = Message::parse_stream(BufReader::new(cargo.stdout.take().expect("piped")));
-    let artifacts: Vec<Artifact> = (messages.map_while(Result::ok))
-        .filter_map(|message| match message {
-            Message::CompilerArtifact(artifact) => Some(artifact),
-            _ => None,
-        })
-        .collect();
+    let (mut artifacts, mut scripts) = (Vec::new(), Vec::new());
+    for message in messages.map_while(Result::ok) {
+        match message {
+            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => scripts.push(script),
+            _ => {}
+        }
+    }
     let succeeded = cargo.wait()?.success();
     let test = artifacts.iter().find(|it| it.target.is_test() && it.target.name == oracle.target);
     let program = test.and_then(|test| test.executable.clone()).filter(|_| succeeded);
     Ok(program.map(|program| Compiled {
         program: program.into(),
         artifacts,
+        scripts,
         root: order.root.to_owned(),
     }))
 }

@@ -30,5 +30,11 @@ fn lists(output: &Path) -> Vec<PathBuf> {
             .collect();
     }
     let bare = stem.strip_prefix("lib").filter(|_| output.extension().is_some()).unwrap_or(&stem);
-    vec![output.with_file_name(format!("{bare}.d"))]
+    let beside = output.with_file_name(format!("{bare}.d"));
+    // A program is a link to the file that the compiler wrote.
+    let stamp = |file: &Path| file.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
+    let originals =
+        std::fs::read_dir(output.with_file_name("deps")).into_iter().flatten().flatten();
+    let originals = originals.map(|it| it.path()).filter(|it| stamp(it) == stamp(output));
+    originals.map(|it| it.with_extension("d")).chain([beside]).collect()
 }

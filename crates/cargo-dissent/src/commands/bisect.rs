@@ -30,6 +30,8 @@ enum Step {
     Release(Release),
     /// The commit that the step makes or, on the way back to a fork, undoes.
     Commit(String),
+    /// What this crate has that none of its releases does.
+    Unreleased(String),
     Uncommitted,
 }
 
@@ -129,6 +131,9 @@ impl Search<'_> {
     fn name(&self, step: &Step) -> (String, String) {
         match step {
             Step::Release(release) => (release.to_string(), release.to_string()),
+            Step::Unreleased(name) => {
+                ("unreleased".to_owned(), format!("what no release of {name} has yet"))
+            }
             Step::Commit(commit) => {
                 let title = self.repository().and_then(|it| it.title(commit));
                 (commit.clone(), printable(title.as_ref().unwrap_or(commit), 200))
@@ -147,17 +152,23 @@ impl Search<'_> {
             let today =
                 self.built.compiled.versions(&first.name).pop().unwrap_or(first.version.clone());
             let mut versions = releases_between(self.workspace, &first, &today)?;
-            versions.push(today);
+            let is_released = self.built.compiled.has_release_of(&first.name);
+            versions.extend((is_released || today != first.version).then_some(today));
             let mut before = first.version;
-            for (version, left) in versions.iter().zip((0..versions.len()).rev()) {
+            for version in &versions {
                 at.releases[0].version = version.clone();
                 // Toward an older release, a step undoes the later one.
                 let later = std::mem::replace(&mut before, version.clone()).max(version.clone());
-                at.releases.drain(..usize::from(left == 0));
+
                 way.push(Stop {
                     baseline: at.clone(),
                     step: Step::Release(Release { name: first.name.clone(), version: later }),
                 });
+            }
+            at.releases.remove(0);
+            match way.last_mut() {
+                Some(last) if is_released => last.baseline = at.clone(),
+                _ => way.push(Stop { baseline: at.clone(), step: Step::Unreleased(first.name) }),
             }
         }
         if let Some(old) = &start.commit {

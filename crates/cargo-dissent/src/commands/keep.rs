@@ -176,8 +176,10 @@ impl Request {
             others.map(|it| (it.side.clone(), Recorded::loosely(&it.outcome, any_error_agrees)));
         // A side that may have changed with it is wanted back too.
         let then = outcome(found, side);
-        let exceptions =
-            others.filter(|(_, it)| *it != wanted && Some(it) != then.as_ref()).collect();
+        let others = others.filter(|(_, it)| *it != wanted && Some(it) != then.as_ref());
+        // Only a side that is named may not abstain.
+        let own = (then == Some(Recorded::Abstained)).then(|| (side.to_owned(), wanted.clone()));
+        let exceptions = others.chain(own).collect();
         Ok((
             Expectation::Gives(Wanted {
                 outcome: wanted,

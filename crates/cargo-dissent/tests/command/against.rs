@@ -40,7 +40,7 @@ fn a_revision_from_before_the_oracle_is_compared_and_nothing_of_the_users_is_tou
     );
     project.git("commit --all --message=old");
     project.write("Cargo.toml", manifest);
-    project.write("src/lib.rs", library(r#"let text = text.strip_prefix('#').unwrap_or(text);"#));
+    project.write("src/lib.rs", library(r##"let text = if text == "#" { "" } else { text };"##));
     project.git("add src");
     project.dissent("build").exits(0);
     let state = || {
@@ -104,7 +104,8 @@ fn builds_that_cannot_be_compared_say_why() {
 fn each_side_is_held_against_itself_and_no_rule_between_sides_hides_a_change() {
     let oracle = r#"dissent::main!(dissent::Oracle::bytes()
         .side("constant", |_| dissent::ok(vec![f32::NAN]))
-        .side("ours", |input| dissent::ok(vec![helper::first(input), f32::NAN]))
+        .side("ours", |input| Some(dissent::ok(vec![helper::first(input)?, f32::NAN])))
+        .side("new", |_| dissent::ok(newer::all()))
         .known_when("apart", "they are unlike", "ours", |_, _| true));"#;
     let project = project("twins", oracle, "");
     let helper = |dir: &str, byte: &str| {
@@ -112,22 +113,31 @@ fn each_side_is_held_against_itself_and_no_rule_between_sides_hides_a_change() {
             &format!("{dir}/Cargo.toml"),
             "[package]\nname = \"helper\"\nedition = \"2024\"",
         );
-        let body =
-            format!("input.first().filter(|it| **it != {byte}).map_or(0.0, |&it| it.into())");
+        let body = format!(
+            "match input {{ [{byte}] => Some(1.0), [{byte}, {byte}] => None, _ => Some(0.0) }}"
+        );
         project.write(
             &format!("{dir}/src/lib.rs"),
-            format!("pub fn first(input: &[u8]) -> f32 {{ {body} }}"),
+            format!("pub fn first(input: &[u8]) -> Option<f32> {{ {body} }}"),
         );
     };
-    helper("helper", "0");
+    helper("helper", "b'x'");
     project.append("[dependencies]\nhelper.path = \"helper\"");
     project.commit("old");
     std::fs::remove_dir_all(project.path("helper")).unwrap();
     helper("moved/helper", "b'x'");
+    project.write("moved/helper/src/lib.rs", "pub fn first(_: &[u8]) -> Option<f32> { Some(0.0) }");
+    project.write(
+        "newer/Cargo.toml",
+        "[package]\nname = \"newer\"\n[dependencies]\nhelper.path = \"../moved/helper\"",
+    );
+    project.write("newer/src/lib.rs", "pub fn all() -> Vec<f32> { Vec::new() }");
     project
         .write("Cargo.toml", project.read("Cargo.toml").replace("\"helper\"", "\"moved/helper\""));
-    let found = project.dissent("run --against HEAD --runs 5000 --jobs 1 --json").exits(1).oracle();
-    assert_eq!(rows(&found), ["x mismatch [ours,ours@old]"]);
+    project.append("newer.path = \"newer\"");
+    let run = project.dissent("run --against HEAD --runs 50000 --seed 1 --jobs 1 --json").exits(1);
+    let found = run.says("today's in both: newer").says("ours@old abstains").oracle();
+    assert_eq!(rows(&found), ["x mismatch [ours,ours@old]", "xx mismatch [ours,ours@old]"]);
 }
 
 #[test]
@@ -163,9 +173,10 @@ fn c_in_a_submodule_and_the_packages_own_program_are_old_too() {
     let found = project.dissent(run).exits(1).oracle();
     assert_eq!(rows(&found), ["z crash [c@old]"]);
     project.dissent(&format!("show {}", id_with(&found, b'z'))).says("vendor/shade.c:1@old");
+    project.commit("fixed");
     project.write("src/bin/shades.rs", tool("new"));
     project.write("corpus/NAME/a", "a");
-    assert_eq!(rows(&project.dissent(run).oracle())[0], "a mismatch [tool,tool@old]");
+    assert_eq!(rows(&project.dissent(run).exits(1).oracle())[0], "a mismatch [tool,tool@old]");
 }
 
 #[test]

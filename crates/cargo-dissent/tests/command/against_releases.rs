@@ -2,14 +2,24 @@
 
 use crate::project::{Project, findings, rows};
 
-/// Has cargo take crates from `registry/`, where it is also given those that dissent needs.
+/// The registry `own` is the folder `registry/`, and its address is never asked.
 fn with_registry(name: &str, oracle: &str) -> Project {
     let project = Project::new(name, oracle);
+    project.write(
+        "Cargo.toml",
+        project
+            .read("Cargo.toml")
+            .replace("[package]", "[package]\nversion = \"0.2.0\"\npublish = [\"own\"]"),
+    );
     project.write("src/lib.rs", "");
-    let config = project.cargo("vendor --versioned-dirs registry").exits(0).stdout;
+    let config = format!(
+        "registries.own.index = {INDEX:?}\nsource.own = {{ registry = {INDEX:?}, replace-with = 'folder' }}\nsource.folder.directory = 'registry'"
+    );
     project.write(".cargo/config.toml", config);
     project
 }
+
+const INDEX: &str = "sparse+http://127.0.0.1:1/";
 
 fn publish(project: &Project, name: &str, version: &str, dependencies: &str, source: &str) {
     let write =
@@ -32,6 +42,9 @@ fn a_fix_in_a_dependency_of_the_release_shows_and_bisect_names_its_release() {
     publish(&project, "inner", "0.3.5", "", &count("i"));
     publish(&project, "inner", "0.3.6", "", &count(""));
     publish(&project, "steady", "1.0.0", "", "");
+    let needs = |name: &str, version: &str| {
+        format!("{name} = {{ version = {version:?}, registry-index = {INDEX:?} }}\n")
+    };
     for (version, inner) in
         [("0.9.0", 5), ("1.0.0", 5), ("1.1.0", 5), ("1.2.0", 6), ("1.3.0", 6), ("1.4.0", 6)]
     {
@@ -44,11 +57,11 @@ fn a_fix_in_a_dependency_of_the_release_shows_and_bisect_names_its_release() {
             &project,
             "outer",
             version,
-            &format!("inner = \"0.3.{inner}\"\nsteady = \"1\""),
+            &[needs("inner", &format!("0.3.{inner}")), needs("steady", "1")].concat(),
             source,
         );
     }
-    project.append("[dependencies]\nouter = \"=1.4.0\"");
+    project.append("[dependencies]\nouter = { version = \"=1.4.0\", registry = \"own\" }");
     project.dissent("build").exits(0);
     let lock = project.read("Cargo.lock");
 
@@ -84,6 +97,24 @@ fn a_fix_in_a_dependency_of_the_release_shows_and_bisect_names_its_release() {
         .exits(1)
         .oracle();
     assert_eq!(rows(&found), ["o mismatch [len,len@old]"]);
+    let id = findings(&found)[0]["id"].as_str().unwrap();
+    publish(&project, "p-releases", "0.2.0", "", &count("o"));
+    project.dissent(&format!("bisect {id}")).exits(0).says("what no release of p-releases has yet");
+
+    // A build script that writes among the sources does so in a copy.
+    let script =
+        r#"fn main() { std::fs::write("src/made.rs", outer::len(b"i").to_string()).unwrap() }"#;
+    project.write(
+        "build.rs",
+        script.replace("() {", "() { println!(\"cargo::rerun-if-changed=build.rs\");"),
+    );
+    project.append("[build-dependencies]\nouter = { version = \"1\", registry = \"own\" }");
+    project.write("src/lib.rs", "pub fn len(_: &[u8]) -> usize { include!(\"made.rs\") }");
+    project
+        .dissent("run --against outer@0.9.0 --runs 10")
+        .exits(1)
+        .says("1 from len; 0 from len@old");
+    assert_eq!(project.read("src/made.rs"), "1");
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn typed_cases_may_be_json_and_an_oracle_may_read_its_own_fixtures() {
         .exits(101)
         .says("fixtures::small::line_1 ... ok")
         .says("2 passed; 1 failed");
-    assert_eq!(rows(&project.fuzz(0, 1)).len(), 1);
+    assert_eq!(rows(&project.fuzz(1, 1)).len(), 1);
 
     project.write("sums/small.txt", "1 two 3");
     project.cargo("test --test NAME").exits(101).says("small.txt: invalid digit");

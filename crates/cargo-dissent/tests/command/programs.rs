@@ -48,7 +48,7 @@ fn a_command_that_dies_hangs_floods_or_leaves_a_child_is_an_outcome_and_costs_no
     esac"#,
     );
     "chyo".chars().for_each(|it| project.write(&format!("corpus/NAME/{it}"), it.to_string()));
-    let found = project.dissent("run --runs 0 --jobs 1 --timeout 2s --json").exits(1).oracle();
+    let found = project.dissent("run --runs 1 --jobs 1 --timeout 2s --json").exits(1).oracle();
     assert_eq!(rows(&found), ["c crash [sh]", "h timeout [sh]", "y crash [sh]"]);
     assert_eq!((&found["restarts"], project.survivors()), (&0.into(), 0));
     project
@@ -141,7 +141,7 @@ fn a_worker_that_breaks_the_protocol_is_named() {
     project.write("corpus/NAME/a", "a");
     let with = |script: &str| {
         project.write("worker.sh", script);
-        project.dissent("run --runs 0 --jobs 1")
+        project.dissent("run --runs 1 --jobs 1")
     };
     with("echo no such luck >&2; exit 7")
         .exits(3)

@@ -34,16 +34,17 @@ fn faults_are_outcomes(language: &str, file: &str, source: &str, line: &str) {
 #[ignore = "needs python3"]
 fn python_faults_are_outcomes() {
     let source = "import json, os, subprocess, sys
+def refuse(): raise ValueError('refused')
 def side(text):
     if text[:1] == 'm': [][0]
     if text[:1] == 'e': print('leaving'); sys.exit(5)
     while text[:1] == 'h': pass
     if text[:1] == 'p': print('{\"ok\": 0}'); os.write(1, b'x' * 200000); sys.stdin.read()
     if text[:1] == 'c': subprocess.Popen(['sh', '-c', 'sleep 100; :', 'survivor-faults_python'])
-    if text[:1] == 'r': raise ValueError('refused')
+    if text[:1] == 'r': return (refuse() for _ in text)
     if text[:1] == 'a': raise NotImplementedError
     return json.loads('0') if text[:1] == 'w' else len(text.encode())";
-    faults_are_outcomes("python", "oracles/json.py", source, "3");
+    faults_are_outcomes("python", "oracles/json.py", source, "4");
 }
 
 #[test]
@@ -67,8 +68,8 @@ exports.side = async (text) => {
 fn any_typed_input_comes_back_as_it_went_and_a_missing_module_is_a_missing_program() {
     let oracle = r#"use dissent::{Worker, arbitrary};
     #[derive(arbitrary::Arbitrary, Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-    enum Any { Unit, Numbers(f32, f64, i128, u64), Text { text: String, bytes: Option<Vec<u8>> } }
-    dissent::main!(dissent::Oracle::typed::<Vec<Any>>()
+    enum Any { #[serde(rename = "then")] Then(u8), #[serde(rename = "toJSON")] To(u8), Unit, Numbers(f32, f64, i128, u64), Text { text: String, bytes: Option<Vec<u8>> } }
+    dissent::main!(dissent::Oracle::typed::<Any>()
         .side("rust", |input| dissent::ok(input.clone()))
         .program("python", Worker::python("same.py", "same").install("pip install elsewhere"))
         .program("node", Worker::node("same.mjs", "same")));"#;

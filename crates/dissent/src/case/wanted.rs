@@ -42,7 +42,8 @@ impl Wanted {
             compared |= now != Recorded::Abstained;
             match (wanted, &now) {
                 _ if wanted.is_met_by(&now) => {}
-                (_, Recorded::Abstained) if !self.is_golden => {}
+                (_, Recorded::Abstained)
+                    if !self.is_golden && !self.exceptions.contains_key(side) => {}
                 (Recorded::Value(wanted), Recorded::Value(now)) => {
                     lines.push(value_difference(("expected", wanted), (side, now)));
                 }

@@ -85,6 +85,7 @@ impl Judge {
         let rule_name = |rule: usize| self.description.rules[rule].name.clone();
         let report = |(side, row): (usize, &Row)| Report {
             group: row.group,
+            is_silent: row.class == Class::Silent,
             reference: self.description.reference == Some(side),
             excused: row.excused.map(rule_name),
             ..Report::new(

@@ -122,7 +122,7 @@ impl Judge {
         let same = panic::catch(|| {
             again.take(self.sides.call(slot, input), || self.sides.fault(slot));
             let same = match again.class {
-                Class::Abstained => true,
+                Class::Abstained | Class::Silent => true,
                 _ if again.class != class => false,
                 Class::Value => self.sides.values_equal((side, Call::First), slot),
                 Class::Error | Class::Fault => self.description.any_error_agrees,

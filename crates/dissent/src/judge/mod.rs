@@ -221,7 +221,7 @@ impl Judge {
         }
         before(called);
         #[cfg(dissent_engine)]
-        if self.description.twins > 1 {
+        if self.description.twins > 0 {
             self.single_out_a_change();
         }
         self.tally()
@@ -282,7 +282,7 @@ impl Judge {
                         self.sides.values_equal((*earlier, Call::First), (side, Call::First))
                     }
                     Class::Error => !by_text || row.text == self.rows[side].text,
-                    Class::Fault | Class::Abstained => false,
+                    Class::Fault | Class::Abstained | Class::Silent => false,
                 }
         };
         let mut earlier = match self.description.twins {
@@ -299,7 +299,7 @@ impl Judge {
             match row.class {
                 Class::Fault => return Verdict::Disagree,
                 Class::Abstained => {}
-                Class::Value | Class::Error => {
+                Class::Value | Class::Error | Class::Silent => {
                     answers += 1;
                     groups |= u64::from(row.excused.is_none()) << row.group;
                 }

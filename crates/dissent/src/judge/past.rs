@@ -10,7 +10,7 @@ use std::fmt::{self, Write};
 use std::io;
 use std::sync::OnceLock;
 
-use super::{Judge, MAX_SIDES, Sides, Slot};
+use super::{Judge, MAX_SIDES, Row, Sides, Slot};
 use crate::engine::{compares, counters};
 use crate::outcome::Outcome;
 use crate::panic::{self, Panic};
@@ -256,18 +256,28 @@ impl Sides for Twins {
 }
 
 impl Judge {
-    /// Among several pairs of twins, leaves only the first that differs, or else makes them one
-    /// group. How one side differs from another is no change.
+    /// Leaves only the first pair of twins that differs, or else makes them one group. How one side
+    /// differs from another is no change.
     pub(super) fn single_out_a_change(&mut self) {
-        let (twins, rows) = (self.description.twins, &self.rows);
-        let mut pairs =
-            (0..twins).filter(|&it| rows[it].has_answer() && rows[it + twins].has_answer());
+        let (twins, skipped) = (self.description.twins, self.skipped());
+        for (side, twin) in (0..twins).flat_map(|it| [(it, it + twins), (it + twins, it)]) {
+            let abstains = self.rows[side].class == Class::Abstained && skipped >> side & 1 == 0;
+            if abstains && self.rows[twin].has_answer() {
+                self.rows[side].class = Class::Silent;
+            }
+        }
+        if twins == 1 {
+            return;
+        }
+        let (rows, counts) =
+            (&self.rows, |row: &Row| row.has_answer() || row.class == Class::Silent);
+        let mut pairs = (0..twins).filter(|&it| counts(&rows[it]) && counts(&rows[it + twins]));
         let first = pairs.clone().next();
         let changed = pairs.find(|&it| rows[it + twins].group != it);
         // A twin's death leaves its side without a pair, and that answer is still wanted.
         let is_alone = rows.iter().any(|row| row.class == Class::Fault) || self.left_out != 0;
         let group = first.or(rows.iter().position(|row| row.has_answer())).unwrap_or(0);
-        for (side, row) in self.rows.iter_mut().enumerate().filter(|(_, row)| row.has_answer()) {
+        for (side, row) in self.rows.iter_mut().enumerate().filter(|(_, row)| counts(row)) {
             match changed {
                 Some(changed) if side % twins == changed => {}
                 None if first.is_some() || is_alone => row.group = group,

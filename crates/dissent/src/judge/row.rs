@@ -51,7 +51,7 @@ impl Row {
             (Class::Value, _) => Outcome::Value(Value::parse(&self.text)),
             (Class::Error, _) => Outcome::Error(self.text.clone()),
             (Class::Fault, Some(fault)) => Outcome::clone(fault),
-            (Class::Fault | Class::Abstained, _) => Outcome::Abstained,
+            (Class::Fault | Class::Abstained | Class::Silent, _) => Outcome::Abstained,
         }
     }
 }

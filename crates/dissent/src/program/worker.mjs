@@ -18,7 +18,7 @@ function encode(value) {
   if (Object.is(value, -0)) return "-0.0";
   if (typeof value === "number" || typeof value === "bigint") return String(value);
   if (value === null || typeof value !== "object") return JSON.stringify(value) ?? "null";
-  if (value.toJSON && !Buffer.isBuffer(value)) return encode(value.toJSON());
+  if (typeof value.toJSON === "function" && !Buffer.isBuffer(value)) return encode(value.toJSON());
   if (value[Symbol.iterator] && !(value instanceof Map)) return `[${Array.from(value, encode)}]`;
   const entries = value instanceof Map ? [...value] : Object.entries(value);
   return `{${entries.map(([key, it]) => `${JSON.stringify(String(key))}:${encode(it)}`)}}`;
@@ -68,7 +68,7 @@ function succeeded(value) {
 function answer(side, given) {
   try {
     const value = side(given);
-    return value?.then ? value.then(succeeded, failed) : succeeded(value);
+    return typeof value?.then === "function" ? value.then(succeeded, failed) : succeeded(value);
   } catch (error) {
     return failed(error);
   }

@@ -70,6 +70,9 @@ def panic(error: Exception) -> str:
 def answer(function: Callable[[Any], Any], given: Any) -> str:
     try:
         value = function(given)
+        # A generator does its work, and so rejects, only when it is read.
+        if hasattr(value, "__next__"):
+            value = list(value)
     except NotImplementedError:
         return '"abstain"'
     except MISTAKES as error:

@@ -15,7 +15,7 @@ use super::registry::RELEASED_MANIFEST;
 use super::tree::Tree;
 use crate::build::Compiled;
 use crate::git::Repository;
-use crate::workspace::read_manifest;
+use crate::workspace::{Workspace, read_manifest};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Changes {
@@ -70,8 +70,11 @@ impl Compiled {
             let contents = packages.entry(name).or_default().entry(version).or_default();
             contents.features.extend(artifact.features.iter().cloned());
             let hash = |file: &Path| xxh3_128(&std::fs::read(file).unwrap_or_default());
+            let sources = if is_local(artifact) { self.sources(artifact) } else { Vec::new() };
             match is_local(artifact) {
-                true => contents.sources.extend(self.sources(artifact).iter().map(|it| hash(it))),
+                // What cannot be told is taken to differ.
+                true if sources.is_empty() => drop(contents.sources.insert(fastrand::u128(..))),
+                true => contents.sources.extend(sources.iter().map(|it| hash(it))),
                 false => drop(
                     contents.sources.insert(xxh3_128(artifact.manifest_path.as_str().as_bytes())),
                 ),
@@ -79,6 +82,12 @@ impl Compiled {
         }
         packages.remove("dissent");
         packages
+    }
+
+    /// Whether a package of this build is as some registry has it.
+    pub fn has_release_of(&self, name: &str) -> bool {
+        let is_released = |it: &&Artifact| !is_local(it) && !it.package_id.repr.starts_with("git+");
+        self.artifacts.iter().filter(is_released).any(|it| identify(it).0 == name)
     }
 
     /// The versions of a package in this build.
@@ -91,17 +100,19 @@ impl Compiled {
 }
 
 /// Whether a build script could have read this file, which the compiler's lists do not show.
-fn may_be_read_by_a_script(file: &Path) -> bool {
-    let is_ours =
-        file.iter().any(|part| ["oracles", "corpus", "regressions"].iter().any(|it| part == *it));
+fn may_be_read_by_a_script(file: &Path, workspace: &Workspace) -> bool {
     let is_listed = file.extension().is_some_and(|it| it == "rs" || it == "md");
-    !is_ours && !is_listed && !file.ends_with("Cargo.toml") && !file.ends_with("Cargo.lock")
+    !workspace.is_data(file)
+        && !is_listed
+        && !file.ends_with("Cargo.toml")
+        && !file.ends_with("Cargo.lock")
 }
 
 impl Changes {
     pub(super) fn between(
         task: &Task,
         tree: &Tree,
+        lacked: &[String],
         today: &Compiled,
         past: &Compiled,
     ) -> Result<Self> {
@@ -123,8 +134,11 @@ impl Changes {
             .commit
             .as_ref()
             .map(|it| Repository { top: tree.top.clone() }.changed_since(it));
-        let scripts_may_differ =
-            files.transpose()?.iter().flatten().any(|it| may_be_read_by_a_script(it));
+        let scripts_may_differ = files
+            .transpose()?
+            .iter()
+            .flatten()
+            .any(|it| may_be_read_by_a_script(&tree.top.join(it), task.workspace));
         let scripted = own().filter(|it| scripts_may_differ && it.target.is_custom_build());
         let scripted = BTreeSet::from_iter(scripted.map(|it| identify(it).0));
         let names = BTreeSet::from_iter(old.keys().chain(new.keys()));
@@ -159,16 +173,8 @@ impl Changes {
             });
             shared.extend(used.filter(|name| old.contains_key(name) && !differs(name)));
         }
-        let is_todays = |it: &&Artifact| {
-            let source = it.target.src_path.canonicalize().unwrap_or_default();
-            let [top, dir] = [&tree.top, &tree.dir].map(|it| it.canonicalize().unwrap_or_default());
-            task.baseline.commit.is_some()
-                && it.target.is_lib()
-                && source.starts_with(top)
-                && !source.starts_with(dir)
-        };
-        let borrowed =
-            own().filter(is_todays).map(|it| identify(it).0).filter(|name| name != "dissent");
+        let borrowed = own().filter(|it| it.target.is_lib()).map(|it| identify(it).0);
+        let borrowed = borrowed.filter(|name| lacked.contains(name));
         Ok(Self {
             differing: differing.collect(),
             shared: shared.into_iter().collect(),

@@ -20,7 +20,9 @@ const KINDS: [&str; 5] = [
 ];
 
 pub struct Manifests<'a> {
-    tree: &'a Tree,
+    tree: &'a Tree<'a>,
+    /// The packages that it lacked.
+    pub borrowed: Vec<String>,
     /// The folders of the old workspace and of the oracle's package.
     pub root: PathBuf,
     pub package: PathBuf,
@@ -103,12 +105,10 @@ impl<'a> Manifests<'a> {
                 .with_context(|| format!("{} is outside {}", path.display(), tree.top.display()))
         };
         let root = clean(inside(&task.workspace.root)?);
-        let package = match find_package(tree, &home, name) {
-            Some(package) => package,
-            None => tree.borrow(&home, &inside(&home)?).and_then(|()| inside(&home))?,
-        };
-        let mut this =
-            Self { tree, root: root.clone(), package: clean(package), files: BTreeMap::new() };
+        let mut borrowed = Vec::new();
+        inside(&home)?;
+        let package = find_or_borrow(tree, &home, name, &mut borrowed)?;
+        let mut this = Self { tree, borrowed, root: root.clone(), package, files: BTreeMap::new() };
         let read = |dir: &Path| read_anchored(&dir.join("Cargo.toml"), &tree.today(dir));
         let old_root =
             if root.join("Cargo.toml").exists() { read(&root)? } else { DocumentMut::new() };
@@ -185,20 +185,27 @@ impl<'a> Manifests<'a> {
     fn follow_paths(&mut self, library: &Path) -> Result<()> {
         let (tree, mut next) = (self.tree, Vec::from_iter(self.files.keys().cloned()));
         while let Some(dir) = next.pop() {
-            let mut met = Vec::new();
-            each_dependency(self.file(&dir), |name, entry| {
+            let (mut met, manifest) =
+                (Vec::new(), self.files.get_mut(&dir).expect("it was loaded"));
+            let script = item_at(manifest, &["package", "build"]).is_some_and(Item::is_str);
+            if script || dir.join("build.rs").exists() {
+                tree.detach(&dir)?;
+            }
+            each_dependency(manifest, |name, entry| {
                 if name == "dissent" && entry.get("workspace").is_none() {
                     *entry = value(InlineTable::from_iter([("package", name)]));
                     entry["path"] = text(library);
                 } else if let Some(path) =
                     path_of(entry).filter(|path| !path.starts_with(&tree.dir))
-                    && let Some(old) = find_package(tree, &path, name)
+                    && path.starts_with(&tree.top)
                 {
-                    entry["path"] = text(&old);
+                    let old = find_or_borrow(tree, &path, name, &mut self.borrowed);
+                    old.iter().for_each(|old| entry["path"] = text(old));
                     met.push(old);
                 }
             });
-            for dir in met {
+            // One that is nowhere may be unused, and otherwise cargo says so.
+            for dir in met.into_iter().flatten() {
                 if !self.files.contains_key(&dir) {
                     self.files.insert(
                         dir.clone(),
@@ -294,13 +301,19 @@ impl<'a> Manifests<'a> {
 }
 
 /// The folder in the tree of the package that is in `today`'s, even if it has moved since.
-fn find_package(tree: &Tree, today: &Path, name: &str) -> Option<PathBuf> {
+fn find_or_borrow(
+    tree: &Tree,
+    today: &Path,
+    name: &str,
+    borrowed: &mut Vec<String>,
+) -> Result<PathBuf> {
     let is_it = |dir: &PathBuf| {
         let manifest = read_manifest(&dir.join("Cargo.toml"));
         manifest
             .is_ok_and(|it| item_at(&it, &["package", "name"]).and_then(Item::as_str) == Some(name))
     };
-    let (place, mut folders) = (clean(tree.place(today)?), vec![tree.dir.clone()]);
+    let (place, mut folders) =
+        (clean(tree.place(today).context("it is outside")?), vec![tree.dir.clone()]);
     let others = std::iter::from_fn(|| {
         let folder = folders.pop()?;
         let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
@@ -310,5 +323,9 @@ fn find_package(tree: &Tree, today: &Path, name: &str) -> Option<PathBuf> {
         folders.extend(entries.filter(is_open).map(|entry| entry.path()));
         Some(folder)
     });
-    [place].into_iter().chain(others).find(is_it)
+    if let Some(found) = [place.clone()].into_iter().chain(others).find(is_it) {
+        return Ok(found);
+    }
+    borrowed.push(name.to_owned());
+    tree.borrow(today, &place).map(|()| place)
 }

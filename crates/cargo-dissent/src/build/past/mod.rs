@@ -2,6 +2,7 @@
 //! copy of the workspace that has a dependency graph and a target folder of its own.
 
 mod changes;
+mod head_start;
 mod manifests;
 mod pins;
 mod registry;
@@ -53,6 +54,7 @@ pub(super) fn build(
     fs_err::create_dir_all(&folder)?;
     let lock = fs_err::File::create(folder.join("lock"))?;
     lock.lock()?;
+    head_start::give(today, &folder.join("target"))?;
     let task = Task { workspace, oracle, today, baseline, folder, is_quiet };
     let mut floors = Some(0);
     match task.attempt(&mut floors) {
@@ -92,7 +94,7 @@ impl Task<'_> {
                 unfit()
             ))
         })?;
-        let changes = Changes::between(self, &tree, today, &compiled)?;
+        let changes = Changes::between(self, &tree, &manifests.borrowed, today, &compiled)?;
         let link = |path: &Path| std::fs::hard_link(&compiled.program, path);
         let library =
             tempfile::Builder::new().suffix(".so").make_in(&self.folder, link)?.into_temp_path();

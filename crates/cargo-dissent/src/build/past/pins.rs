@@ -172,7 +172,7 @@ fn stand_in(
         .join(RELEASES)
         .join(&label)
         .join(format!("{}-{}", release.name, release.version));
-    registry::copy(task.workspace, release, index, &copy)?;
+    registry::copy(task.workspace, release, registry::registry_of(package), &copy)?;
     match source {
         Some(_) => {
             manifests.patch(git.or(index).unwrap_or("crates-io"), &release.name, &label, &copy)

@@ -8,6 +8,7 @@ use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, Package};
 use toml_edit::{DocumentMut, value};
 
+use super::tree::copy_with_times;
 use crate::baseline::Release;
 use crate::build::cargo;
 use crate::workspace::{Workspace, read_manifest};
@@ -38,17 +39,28 @@ pub fn index_of(package: &Package) -> Option<&str> {
     Some(source.repr.trim_start_matches("registry+"))
 }
 
+/// The key and the value with which a dependency names a registry.
+pub type Registry<'a> = Option<(&'static str, &'a str)>;
+
+/// Where a package's releases are, unless that is the usual place.
+pub fn registry_of(package: &Package) -> Registry<'_> {
+    let own = package.publish.iter().flatten().next().filter(|name| *name != "crates-io");
+    index_of(package)
+        .map(|index| ("registry-index", index))
+        .or(own.map(|name| ("registry", &**name)))
+}
+
 /// A package whose one dependency is the crate in question.
 struct Probe<'a> {
     workspace: &'a Workspace,
     folder: tempfile::TempDir,
     name: &'a str,
-    index: Option<&'a str>,
+    registry: Registry<'a>,
 }
 
 impl<'a> Probe<'a> {
-    fn new(workspace: &'a Workspace, name: &'a str, index: Option<&'a str>) -> Result<Self> {
-        Ok(Self { workspace, folder: tempfile::tempdir()?, name, index })
+    fn new(workspace: &'a Workspace, name: &'a str, registry: Registry<'a>) -> Result<Self> {
+        Ok(Self { workspace, folder: tempfile::tempdir()?, name, registry })
     }
 
     fn manifest(&self) -> PathBuf {
@@ -62,8 +74,8 @@ impl<'a> Probe<'a> {
             .parse()?;
         let entry = &mut manifest["dependencies"]["wanted"];
         (entry["package"], entry["version"]) = (value(self.name), value(requirement));
-        if let Some(index) = self.index {
-            entry["registry-index"] = value(index);
+        if let Some((key, registry)) = self.registry {
+            entry[key] = value(registry);
         }
         fs_err::write(self.manifest(), manifest.to_string())?;
         run(self.workspace, &self.manifest(), &["generate-lockfile".to_owned()])?;
@@ -96,20 +108,12 @@ impl<'a> Probe<'a> {
 pub fn copy(
     workspace: &Workspace,
     release: &Release,
-    index: Option<&str>,
+    registry: Registry,
     folder: &Path,
 ) -> Result<()> {
-    fn copy_all(from: &Path, to: &Path) -> Result<()> {
-        fs_err::create_dir_all(to)?;
-        for entry in fs_err::read_dir(from)? {
-            let (from, to) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
-            if from.is_dir() { copy_all(&from, &to)? } else { fs_err::copy(from, to).map(drop)? }
-        }
-        Ok(())
-    }
     if !folder.join(RELEASED_MANIFEST).exists() {
-        let source = Probe::new(workspace, &release.name, index)?.download(&release.version);
-        copy_all(&source.with_context(|| format!("cannot get {release}"))?, folder)?;
+        let source = Probe::new(workspace, &release.name, registry)?.download(&release.version);
+        copy_with_times(&source.with_context(|| format!("cannot get {release}"))?, folder)?;
         fs_err::rename(folder.join("Cargo.toml"), folder.join(RELEASED_MANIFEST))?;
     }
     Ok(())
@@ -122,12 +126,18 @@ pub fn releases_between(
     to: &Version,
 ) -> Result<Vec<Version>> {
     let graph = resolve(workspace, &workspace.root.join("Cargo.toml"), Vec::new())?;
-    let index = graph.packages.iter().filter(|it| it.name == from.name).find_map(index_of);
-    let (probe, mut found) = (Probe::new(workspace, &from.name, index)?, Vec::new());
+    let registry = graph.packages.iter().filter(|it| it.name == from.name).find_map(registry_of);
+    let (probe, mut found) = (Probe::new(workspace, &from.name, registry)?, Vec::new());
     let (low, high) = ((&from.version).min(to), (&from.version).max(to));
     // Cargo lists no releases, but it picks the latest of a range.
-    while let Ok(version) = probe.lock(&format!(">{low}, <{}", found.last().unwrap_or(high))) {
-        found.push(version);
+    loop {
+        match probe.lock(&format!(">{low}, <{}", found.last().unwrap_or(high))) {
+            Ok(version) => found.push(version),
+            Err(error) if error.to_string().contains("failed to select a version") => break,
+            Err(error) => {
+                return Err(error.context(format!("cannot list the releases of {}", from.name)));
+            }
+        }
     }
     if from.version < *to {
         found.reverse();
