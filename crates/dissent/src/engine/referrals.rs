@@ -20,6 +20,8 @@ use crate::signature::signature;
 const BATCH_TIME: Duration = Duration::from_millis(20);
 const MAX_BATCH: usize = 1024;
 const MAX_BATCH_BYTES: usize = 1 << 20;
+/// A program that answers this many in that time is a quick one.
+const QUICK_BATCH: usize = 256;
 /// Where the clock may steer nothing, a batch has this many inputs, and one run in so many is sampled.
 const FIXED_BATCH: usize = 64;
 const FIXED_RATE: usize = 16;
@@ -238,7 +240,9 @@ impl Engine<'_> {
             let took = start.elapsed();
             let fits = (batch.len() as f64 * BATCH_TIME.div_duration_f64(took)) as usize;
             referrals.batch = fits.clamp(1, MAX_BATCH.min(referrals.batch * 4));
-            referrals.due = Instant::now() + if is_idle { Duration::ZERO } else { took };
+            // A quick program that alone can tell a difference is worth more than the search.
+            let searching = if !compares && fits >= QUICK_BATCH { took / 2 } else { took };
+            referrals.due = Instant::now() + if is_idle { Duration::ZERO } else { searching };
         }
         self.link.flush()
     }

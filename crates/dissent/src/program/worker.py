@@ -50,12 +50,22 @@ def plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be sent as a value")
 
 
-encode = json.JSONEncoder(default=plain, check_circular=False).encode
+ENCODER = json.JSONEncoder(default=plain, check_circular=False)
+SCALARS = {True: "true", False: "false", None: "null"}
+
+
+def encode(value: Any) -> str:
+    """The encoder takes a microsecond to start, which the commonest values are spared."""
+    if type(value) is int:
+        return str(value)
+    if value is None or type(value) is bool:
+        return SCALARS[value]
+    return ENCODER.encode(value)
 
 
 def readable(text: str) -> str:
     """A message can quote half of a surrogate pair, which no Rust string holds."""
-    return text.encode(errors="backslashreplace").decode()
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def panic(error: Exception) -> str:
