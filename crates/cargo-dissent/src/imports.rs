@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use dissent::internal::{files_if_any, files_under};
 
 use crate::report::shown;
-use crate::workspace::read_manifest;
+use crate::manifest::{read_manifest};
 
 /// The files at or under a path that are inputs for the oracle with this name.
 pub fn inputs(path: &Path, oracle: &str) -> Result<Vec<PathBuf>> {

@@ -1,17 +1,24 @@
 //! `cargo dissent`: builds, fuzzes and triages a workspace's oracles.
 
-mod baseline;
+mod against;
+mod bout;
 mod build;
+mod bundle;
 mod campaign;
 mod cli;
 mod commands;
+mod config;
 mod engines;
+mod exchange;
 mod exit;
+mod gates;
 mod git;
 mod imports;
 mod interrupt;
+mod manifest;
 mod report;
 mod seeds;
+mod sieve;
 mod store;
 mod triage;
 mod workspace;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use dissent::internal::{Case, Layout, files_if_any, load_cases, read_input};
+use dissent::internal::{Case, Layout, files_if_any, load_cases, read_input, Session};
 
 pub struct Seeds {
     /// The files under `corpus/NAME/` that are the user's.
@@ -29,6 +29,13 @@ impl Seeds {
 
 pub fn cases(layout: &Layout) -> Result<Vec<Case>> {
     load_cases(&layout.regressions()).map_err(|message| anyhow!(message))
+}
+
+/// All the inputs that `cargo test` replays, apart from those that are known to end the process.
+pub fn committed(layout: &Layout, session: &mut Session) -> Result<Vec<Vec<u8>>> {
+    let (Seeds { own, saved }, cases) = (Seeds::load(layout)?, [cases(layout)?, session.fixtures()?].concat());
+    let cases = cases.into_iter().filter(|case| !case.expectation.is_fatal()).map(|case| case.input);
+    Ok(own.into_iter().chain(saved.into_iter().map(|(_, input)| input)).chain(cases).collect())
 }
 
 /// The inputs at or under paths from the command line. Finding none is an error.

@@ -2,18 +2,29 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use cargo_metadata::{MetadataCommand, Package};
-use dissent::internal::Layout;
-use toml_edit::{DocumentMut, Item, Table};
+use dissent::internal::{Layout, Limits};
+use toml_edit::Item;
 
-use crate::cli::CargoFlags;
+use crate::bundle::Bundle;
+use crate::cli::{CargoFlags, Cli, Command, LimitFlags};
+use crate::config::{self, Config, ForOracle};
+use crate::manifest::read_manifest;
+
+const USUAL_LIMITS: Limits = Limits { timeout: Duration::from_secs(5), memory: 2 << 30 };
 
 pub struct Workspace {
     pub root: PathBuf,
     pub target_dir: PathBuf,
+    /// The folder of the working corpus and the findings.
+    pub state: PathBuf,
     pub flags: CargoFlags,
+    pub config: Config,
+    /// If this program is in one. It then stands in for the workspace, and has no packages.
+    pub bundle: Option<Bundle>,
     /// The members that `-p` selects, or all.
     pub packages: Vec<Package>,
     pub oracles: Vec<Oracle>,
@@ -34,13 +45,57 @@ pub struct Oracle {
 }
 
 impl Oracle {
+    /// Whether a file is part of an oracle rather than of the code under test.
+    pub fn has_file(&self, file: &Path) -> bool {
+        let (home, oracles) = (self.manifest.with_file_name(""), self.layout.root.join("oracles"));
+        // A package that is under `oracles/` has its own code there too.
+        let (file, own_code) = (path_clean::clean(file), home.join("src"));
+        file.starts_with(&oracles) && !(home.starts_with(&oracles) && file.starts_with(own_code))
+    }
+
     pub fn full_name(&self) -> String {
         format!("{}/{}", self.package, self.layout.name)
     }
 }
 
 impl Workspace {
-    pub fn load(flags: &CargoFlags) -> Result<Self> {
+    pub fn load(cli: &Cli) -> Result<Self> {
+        let mut this = match Bundle::around_here()? {
+            Some((bundle, root)) => {
+                let mut this = Self::new(&cli.cargo, root.clone(), root.join("target"), Vec::new(), bundle.oracles(&root)?);
+                this.bundle = Some(bundle);
+                this
+            }
+            None => Self::of_cargo(&cli.cargo)?,
+        };
+        this.config = Config::load(&this.root, cli.profile.as_deref())?;
+        // A bundle may have only some of them.
+        for name in this.config.oracle.keys().filter(|_| this.bundle.is_none()) {
+            let is_it = |it: &Oracle| it.layout.name == *name || it.full_name() == *name;
+            anyhow::ensure!(this.oracles.iter().any(is_it), "{} has settings for `{name}`, which is no oracle", config::FILE);
+        }
+        let (chosen, all) = (&cli.cargo.package, this.oracles.iter());
+        if let Some(names) = this.config.oracles.as_mut().filter(|_| !chosen.is_empty() || this.bundle.is_some()) {
+            let here = all.filter(|it| chosen.is_empty() || chosen.contains(&it.package));
+            names.retain(|name| here.clone().any(|it| it.layout.name == *name || it.full_name() == *name));
+        }
+        this.packages.retain(|package| chosen.is_empty() || chosen.contains(&package.name));
+        this.oracles.retain(|oracle| chosen.is_empty() || chosen.contains(&oracle.package));
+        if let Some(state) = &cli.state {
+            this.state = std::path::absolute(state)?;
+        } else if let Command::Campaign(crate::cli::Campaign { shard: Some(shard), .. }) = cli.command {
+            // Shards may share a disk. No package has a dot in its name.
+            this.state.push(format!("shard.{}", shard.index));
+        }
+        Ok(this)
+    }
+
+    fn new(flags: &CargoFlags, root: PathBuf, target_dir: PathBuf, packages: Vec<Package>, oracles: Vec<Oracle>) -> Self {
+        let (state, layouts) = (root.join(".dissent"), oracles.iter().map(|it| it.layout.clone()).collect());
+        Self { root, target_dir, state, flags: flags.clone(), config: Config::default(), bundle: None, packages, oracles, layouts }
+    }
+
+    fn of_cargo(flags: &CargoFlags) -> Result<Self> {
         let mut command = MetadataCommand::new();
         command.no_deps().other_options(flags.common());
         if let Some(path) = &flags.manifest_path {
@@ -52,7 +107,7 @@ impl Workspace {
             }
             other => other.into(),
         })?;
-        let mut packages = metadata.packages;
+        let packages = metadata.packages;
         let mut oracles = Vec::new();
         for package in &packages {
             oracles.extend(oracles_of(package)?);
@@ -73,15 +128,28 @@ impl Workspace {
                 bail!("the workspace has no package `{name}`");
             }
         }
-        let selected =
-            |name: &str| flags.package.is_empty() || flags.package.iter().any(|it| it == name);
-        let layouts = oracles.iter().map(|oracle| oracle.layout.clone()).collect();
-        packages.retain(|package| selected(&package.name));
-        oracles.retain(|oracle| selected(&oracle.package));
         let target_dir = flags.target_dir.clone().unwrap_or(metadata.target_directory.into());
         let (root, target_dir) =
             (metadata.workspace_root.into(), path_clean::clean(std::path::absolute(target_dir)?));
-        Ok(Self { root, target_dir, flags: flags.clone(), packages, oracles, layouts })
+        Ok(Self::new(flags, root, target_dir, packages, oracles))
+    }
+
+    /// That of its folder.
+    pub fn name(&self) -> String {
+        let root = self.bundle.as_ref().map_or(&self.root, |bundle| &bundle.built_in);
+        root.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn settings(&self, oracle: &Oracle) -> ForOracle {
+        self.config.for_oracle([&oracle.full_name(), &oracle.layout.name])
+    }
+
+    pub fn limits(&self, oracle: &Oracle, flags: LimitFlags) -> Limits {
+        let settings = self.settings(oracle);
+        Limits {
+            timeout: flags.timeout.or(settings.timeout).unwrap_or(USUAL_LIMITS.timeout),
+            memory: flags.memory.or(settings.memory).unwrap_or(USUAL_LIMITS.memory),
+        }
     }
 
     /// Whether a path is in an oracle's corpus or regressions.
@@ -221,33 +289,6 @@ fn labels<'a>(oracles: impl IntoIterator<Item = &'a Oracle>) -> String {
 /// One word of a shell command.
 pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
     shlex::try_quote(word).unwrap_or_default()
-}
-
-/// Changes a TOML file of the user's, keeping its comments, its line ends and any link to it.
-pub fn edit_toml(path: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
-    let mut document = read_manifest(path)?;
-    edit(&mut document).with_context(|| format!("cannot change {}", path.display()))?;
-    let line_end = if fs_err::read_to_string(path)?.contains("\r\n") { "\r\n" } else { "\n" };
-    let text = document.to_string().replace("\r\n", "\n").replace('\n', line_end);
-    crate::store::write_atomically(&fs_err::canonicalize(path)?, text.as_bytes())
-}
-
-pub fn read_manifest(path: &Path) -> Result<DocumentMut> {
-    fs_err::read_to_string(path)?.parse().with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// The table at a path of keys, which is made if need be.
-pub fn table_at<'a, 'b>(
-    manifest: &'a mut DocumentMut,
-    path: impl IntoIterator<Item = &'b str>,
-) -> &'a mut Item {
-    path.into_iter().fold(manifest.as_item_mut(), |item, key| {
-        let mut new = Table::new();
-        new.set_implicit(true);
-        let new =
-            if item.is_value() { toml_edit::value(new.into_inline_table()) } else { new.into() };
-        item[key].or_insert(new)
-    })
 }
 
 fn oracles_of(package: &Package) -> Result<Vec<Oracle>> {

@@ -1,7 +1,7 @@
 //! Reads a dictionary in the format of AFL and libFuzzer: one `name="value"` to a line.
 
 /// The values, or what is wrong and where. Names and `@level`s are ignored.
-pub(crate) fn parse(file: &[u8]) -> Result<Vec<Vec<u8>>, String> {
+pub fn parse(file: &[u8]) -> Result<Vec<Vec<u8>>, String> {
     if file.contains(&0) {
         return Err("it has zero bytes: save it as UTF-8, and write a zero byte as \\x00".into());
     }

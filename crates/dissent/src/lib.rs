@@ -128,7 +128,8 @@ macro_rules! export_to_later_builds {
 pub mod internal {
     use std::process::ExitCode;
 
-    pub use crate::engine::Fatal;
+    pub use crate::dictionary::parse as parse_dictionary;
+pub use crate::engine::Fatal;
     pub use crate::input::{Form, MAX_INPUT};
     #[cfg(dissent_engine)]
     pub use crate::judge::past::{Export, export};
@@ -145,7 +146,7 @@ pub mod internal {
     pub use crate::wording::{mask, occurs_in};
     #[cfg(not(dissent_engine))]
     pub use crate::{
-        case::{Case, Expectation, Wanted, file_of, load_cases},
+        case::{Case, Expectation, Wanted, file_of, load_cases, parse_cases},
         explain::{brief, explain, preview, printable, spaced_hex, summary},
         layout::{Layout, files_if_any, files_under, read_input},
         process::death::Death,

@@ -99,7 +99,7 @@ impl Replay {
                     output,
                     locate: None,
                     guest: None,
-                    past: None,
+                    past: None, environment: Vec::new(),
                 })
             })
             .map_err(|error| error.to_string())?;

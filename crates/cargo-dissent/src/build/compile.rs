@@ -31,6 +31,15 @@ const PROFILE: [&str; 12] = [
     "package.dissent.debug=false",
 ];
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Purpose {
+    Fuzzing,
+    /// As the old build of `--against`.
+    Past,
+    /// Counting the regions of the source, in place of edges.
+    Coverage,
+}
+
 /// Which build of an oracle to make.
 pub(super) struct Order<'a> {
     /// Of its package, and the folder of that one's workspace.
@@ -39,7 +48,7 @@ pub(super) struct Order<'a> {
     /// Where the target folder goes.
     pub parent: &'a Path,
     pub sanitizer: Option<Sanitizer>,
-    pub is_past: bool,
+    pub purpose: Purpose,
     /// Whether cargo's progress and messages are dropped, rather than going to standard error.
     pub is_quiet: bool,
 }
@@ -59,7 +68,7 @@ impl Compiled {
     }
 
     /// The folder of the package dissent.
-    pub(super) fn library(&self) -> Result<&Path> {
+    pub fn library(&self) -> Result<&Path> {
         let library =
             self.artifacts.iter().find(|it| it.target.name == "dissent" && it.target.is_lib());
         let folder = library.and_then(|it| it.manifest_path.as_std_path().parent());
@@ -100,7 +109,7 @@ fn command(workspace: &Workspace, oracle: &Oracle, order: &Order) -> Result<Comm
     // With a target named, build scripts and macros are compiled apart and stay plain.
     cargo.args(["build", "--target=host-tuple", "--profile=dissent", "--test", &oracle.target]);
     cargo.arg("--manifest-path").arg(order.manifest);
-    if order.is_past {
+    if order.purpose == Purpose::Past {
         cargo.args(workspace.flags.unlocked());
     } else {
         // By its id, since its name may also be that of a dependency, such as its own last release.
@@ -108,10 +117,11 @@ fn command(workspace: &Workspace, oracle: &Oracle, order: &Order) -> Result<Comm
             .args(["--package", &workspace.package(oracle).id.repr])
             .args(workspace.flags.common());
     }
-    let folder = wrapper::install(&mut cargo, order.parent, order.sanitizer, order.is_past)?;
+    let folder = wrapper::install(&mut cargo, order.parent, order.sanitizer, order.purpose)?;
     cargo.arg("--target-dir").arg(folder);
     cargo.args(PROFILE.map(|setting| format!("--config=profile.dissent.{setting}")));
-    cargo.args(workspace.feature_flags(oracle)).arg("--message-format=json-render-diagnostics");
+    cargo.args((order.purpose == Purpose::Coverage).then_some("--config=profile.dissent.opt-level=0"));
+cargo.args(workspace.feature_flags(oracle)).arg("--message-format=json-render-diagnostics");
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     cargo.stderr(if order.is_quiet { Stdio::null() } else { Stdio::inherit() });
     Ok(cargo)

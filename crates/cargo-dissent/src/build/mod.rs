@@ -13,13 +13,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::Result;
-use compile::{Compiled, Order, compile};
+use anyhow::{Result, ensure};
+use compile::{Compiled, Order, Purpose, compile};
 use dissent::internal::protocol::Literals;
 use dissent::internal::{Launch, Limits, Locate, Output, Session};
 pub use past::{Changes, Past, releases_between};
 
-use crate::baseline::Baseline;
+use crate::against::Against;
 use crate::cli::{BuildFlags, Sanitizer};
 use crate::exit::broken;
 use crate::report::Reporter;
@@ -48,11 +48,11 @@ impl Builds {
         workspace: &Workspace,
         oracle: &Oracle,
         flags: &BuildFlags,
-        baseline: Option<&Baseline>,
+        against: Option<&Against>,
         reporter: &Reporter,
     ) -> Result<Option<Self>> {
         let mut fuzzed = build(workspace, oracle, flags.sanitizer)?;
-        if !fuzzed.compare_with(workspace, oracle, baseline, reporter)? {
+        if !fuzzed.compare_with(workspace, oracle, against, reporter)? {
             return Ok(None);
         }
         let mut sanitized =
@@ -61,7 +61,10 @@ impl Builds {
             sanitized.join(Arc::clone(past))?;
         }
         let both = [&fuzzed.compiled].into_iter().chain(fuzzed.past().map(|past| &past.compiled));
-        let literals = literals::load(&Vec::from_iter(both))?;
+        let literals = match &workspace.bundle {
+Some(bundle) => bundle.entry(oracle).literals.clone(),
+None => literals::load(&Vec::from_iter(both))?,
+};
         Ok(Some(Self { fuzzed, sanitized, literals }))
     }
 }
@@ -98,14 +101,36 @@ pub fn build(
     oracle: &Oracle,
     sanitizer: Option<Sanitizer>,
 ) -> Result<Built> {
+    let package = oracle.manifest.with_file_name("");
+    let Some(bundle) = &workspace.bundle else {
+        return build_for(Purpose::Fuzzing, workspace, oracle, sanitizer, "dissent");
+    };
+    let entry = bundle.entry(oracle);
+    let Some((_, program)) = entry.programs.iter().find(|(its, _)| *its == sanitizer) else {
+        return Err(broken(match entry.programs.is_empty() {
+            true => "the oracle did not build when the bundle was made",
+            false => "the bundle was made with another sanitizer setting",
+        }));
+    };
+    let (program, root) = (workspace.root.join(program), bundle.built_in.clone());
+    let locate = places::locator(program.clone(), root.clone(), entry.library.join("src"));
+    Ok(Built { compiled: Compiled { program, artifacts: Vec::new(), scripts: Vec::new(), root }, package, locate, past: None })
+}
+
+/// A build that has no counters for fuzzing, and writes a profile of its regions when it ends.
+pub fn for_coverage(workspace: &Workspace, oracle: &Oracle) -> Result<Built> {
+    build_for(Purpose::Coverage, workspace, oracle, None, "dissent/coverage")
+}
+
+fn build_for(purpose: Purpose, workspace: &Workspace, oracle: &Oracle, sanitizer: Option<Sanitizer>, folder: &str) -> Result<Built> {
     if cfg!(not(target_os = "linux")) {
         return Err(broken(
             "an instrumented build needs Linux; `cargo test` replays on any system",
         ));
     }
     let (manifest, root, parent) =
-        (&oracle.manifest, &workspace.root, &workspace.target_dir.join("dissent"));
-    let order = Order { manifest, root, parent, sanitizer, is_past: false, is_quiet: false };
+        (&oracle.manifest, &workspace.root, &workspace.target_dir.join(folder));
+    let order = Order { manifest, root, parent, sanitizer, purpose, is_quiet: false };
     let Some(compiled) = compile(workspace, oracle, &order)? else {
         let advice = Workspace::advice_on_programs(workspace.package(oracle));
         let advice = advice.map_or(String::new(), |advice| format!("\n{advice}"));
@@ -129,10 +154,11 @@ impl Built {
         &mut self,
         workspace: &Workspace,
         oracle: &Oracle,
-        baseline: &Baseline,
+        against: &Against,
         is_quiet: bool,
     ) -> Result<()> {
-        self.join(Arc::new(past::build(workspace, oracle, &self.compiled, baseline, is_quiet)?))
+        ensure!(workspace.bundle.is_none(), "a bundle has no old build");
+self.join(Arc::new(past::build(workspace, oracle, &self.compiled, against, is_quiet)?))
     }
 
     fn join(&mut self, past: Arc<Past>) -> Result<()> {
@@ -141,21 +167,21 @@ impl Built {
         Ok(())
     }
 
-    /// The same if there is a baseline, saying what differs. Returns false if nothing does.
+    /// The same if there is a against, saying what differs. Returns false if nothing does.
     pub fn compare_with(
         &mut self,
         workspace: &Workspace,
         oracle: &Oracle,
-        baseline: Option<&Baseline>,
+        against: Option<&Against>,
         reporter: &Reporter,
     ) -> Result<bool> {
-        let Some(baseline) = baseline else { return Ok(true) };
-        self.set_past(workspace, oracle, baseline, false)?;
+        let Some(against) = against else { return Ok(true) };
+        self.set_past(workspace, oracle, against, false)?;
         let changes = self.past().map(|past| past.changes.clone()).unwrap_or_default();
         let what =
             if changes.differing.is_empty() { "nothing differs from" } else { "what differs from" };
         let lines = String::from_iter(changes.lines().iter().map(|line| format!("\n  {line}")));
-        reporter.aside(format_args!("{}: {what} {baseline}{lines}", oracle.label));
+        reporter.aside(format_args!("{}: {what} {against}{lines}", oracle.label));
         Ok(!changes.differing.is_empty())
     }
 
@@ -167,6 +193,7 @@ impl Built {
             output: Output::Capture,
             locate: Some(self.past.as_ref().map_or(&self.locate, |(_, both)| both).clone()),
             guest: None,
+environment: Vec::new(),
             past: self.past().map(|past| past.library.to_path_buf()),
         }
     }
@@ -174,14 +201,11 @@ impl Built {
     /// Starts a worker, which proves that the binary is an instrumented oracle that we can talk to,
     /// and that its programs run.
     pub fn session(&self, limits: Limits) -> Result<Session> {
-        let mut session = Session::start(self.launch(limits)).map_err(broken)?;
+        let session = Session::start(self.launch(limits)).map_err(broken)?;
         if session.counters == 0 {
             return Err(broken("the build has no coverage counters, so fuzzing it would be blind"));
         }
-        match session.missing_programs().map_err(broken)?.first() {
-            Some((side, why)) => Err(broken(format!("the side `{side}` cannot run: {why}"))),
-            None => Ok(session),
-        }
+        equipped(session)
     }
 
     /// Starts triage of the stored findings with this build.
@@ -195,7 +219,7 @@ impl Built {
         let session = self.session(limits)?;
         // With the timeout, since a hang under one limit may be none under another.
         let linked = fs_err::metadata(&self.compiled.program)?.modified()?;
-        let against = self.past().map(|past| past.baseline.words()).unwrap_or_default();
+        let against = self.past().map(|past| past.against.words()).unwrap_or_default();
         let build = format!(
             "{} {:?}{}",
             humantime::format_rfc3339_nanos(linked),
@@ -204,6 +228,14 @@ impl Built {
         );
         let ledger = Ledger::new(store, oracle, &session, build, against, stored);
         Ok(Triage::new(session, ledger))
+    }
+}
+
+/// The session, if its programs run.
+pub fn equipped(mut session: Session) -> Result<Session> {
+    match session.missing_programs().map_err(broken)?.first() {
+        Some((side, why)) => Err(broken(format!("the side `{side}` cannot run: {why}"))),
+        None => Ok(session),
     }
 }
 

@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
+use super::compile::Purpose;
 use super::native::{self, Compilers};
 use crate::cli::Sanitizer;
 use crate::store::write_atomically;
@@ -17,8 +18,8 @@ const MARKER: &str = "DISSENT_INNER_WRAPPER";
 pub(super) const STUB_PATH: &str = "DISSENT_STUB";
 pub(super) const SANITIZER: &str = "DISSENT_SANITIZER";
 
-/// Set for an old build.
-const PAST: &str = "DISSENT_BUILDS_PAST";
+/// And to what the build is for.
+const PURPOSE: &str = "DISSENT_PURPOSE";
 
 const INSTRUMENTED: &[&str] = &[
     "-Cpasses=sancov-module",
@@ -37,6 +38,7 @@ const INSTRUMENTED: &[&str] = &[
 ];
 const ENGINE: &[&str] =
     &["--cfg=dissent_engine", "-Cdebug-assertions=off", "-Coverflow-checks=off", "-Cpanic=unwind"];
+const COVERED: &[&str] = &["-Cpanic=unwind", "-Cinstrument-coverage"];
 const ORACLE: &[&str] = &["-Clink-arg=-Wl,--wrap=memcmp,--wrap=bcmp"];
 
 /// An old build's oracle. It exports only its own symbols, so the linker drops what it does not use,
@@ -59,11 +61,11 @@ ret
 /// Makes a cargo command compile through this program, and then through the user's wrapper.
 /// Returns the folder under `parent` to build in: cargo does not rebuild when what a wrapper adds
 /// changes, so each set of flags has its own.
-pub fn install(
+pub(super) fn install(
     cargo: &mut Command,
     parent: &Path,
     sanitizer: Option<Sanitizer>,
-    is_past: bool,
+    purpose: Purpose,
 ) -> Result<PathBuf> {
     let config = cargo_config2::Config::load()?;
     let compilers = Compilers::of_user(&config);
@@ -78,18 +80,16 @@ pub fn install(
     if !stub.exists() {
         write_atomically(&stub, STUB.as_bytes())?;
     }
-    compilers.install(cargo, &folder)?;
+    if purpose != Purpose::Coverage {
+compilers.install(cargo, &folder)?;
+}
     cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(STUB_PATH, stub);
     cargo.env(MARKER, config.build.rustc_wrapper.unwrap_or_default());
     match sanitizer {
         Some(Sanitizer::Address) => cargo.env(SANITIZER, "address"),
         None => cargo.env_remove(SANITIZER),
     };
-    if is_past {
-        cargo.env(PAST, "1")
-    } else {
-        cargo.env_remove(PAST)
-    };
+    cargo.env(PURPOSE, format!("{purpose:?}"));
     Ok(folder)
 }
 
@@ -108,6 +108,10 @@ pub fn run_if_asked() -> Option<ExitCode> {
     })
 }
 
+fn is_for(purpose: Purpose) -> bool {
+std::env::var(PURPOSE).is_ok_and(|it| it == format!("{purpose:?}"))
+}
+
 fn rustc_if_asked() -> Option<Command> {
     let inner = std::env::var_os(MARKER)?;
     let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -116,7 +120,7 @@ fn rustc_if_asked() -> Option<Command> {
     }
     let mut flags = added_flags(&words);
     // Cargo does so only for what it downloads, and old code may deny today's warnings.
-    if std::env::var_os(PAST).is_some()
+    if is_for(Purpose::Past)
         && !words.iter().any(|it| it.as_encoded_bytes().starts_with(b"--cap-lints"))
     {
         flags.push("--cap-lints=allow".into());
@@ -156,6 +160,9 @@ fn added_flags(words: &[OsString]) -> Vec<OsString> {
     }
     // `___` is cargo asking which cfgs hold, which decides the library's dependencies.
     let is_library = std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "dissent");
+    if is_for(Purpose::Coverage) {
+        return owned(if is_library { &COVERED[..1] } else { COVERED });
+    }
     if has("--crate-name", "___") || is_library && has("--crate-name", "dissent") {
         return owned(ENGINE);
     }
@@ -167,7 +174,7 @@ fn added_flags(words: &[OsString]) -> Vec<OsString> {
     flags.extend(from_variable("-Zsanitizer=", SANITIZER));
     if has("--cfg", "test") {
         flags.extend(owned(ORACLE));
-        flags.extend(std::env::var_os(PAST).and_then(|_| as_library(words)).into_iter().flatten());
+        flags.extend(as_library(words).filter(|_| is_for(Purpose::Past)).into_iter().flatten());
     } else if ["bin", "cdylib", "dylib"].iter().any(|kind| has("--crate-type", kind)) {
         flags.extend(from_variable("-Clink-arg=", STUB_PATH));
     }

@@ -1,242 +1,175 @@
-//! One oracle's run: fuzzing jobs feed a shared corpus and a triage thread until the time is up.
+//! A campaign: the oracles take turns at one budget, and each turn is a [`Bout`].
 
-mod clerk;
-mod credit;
-mod job;
-mod pool;
-mod roster;
-mod shift;
-mod suspects;
+mod journal;
+mod schedule;
+mod shard;
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use credit::Credit;
-use dissent::internal::protocol::{Blob, Literals, Plan};
-use dissent::internal::{Case, fix_addresses};
-use pool::Pool;
+pub use journal::{Journal, Turn};
+pub use schedule::floors;
+pub use shard::Shard;
 
-use crate::build::{Builds, Built};
-use crate::cli::Run;
-use crate::engines::{Engine, Ready};
-use crate::exit::broken;
+use crate::against::Against;
+use crate::bout::{Bout, Terms};
+use crate::build::{Builds, nothing_differs};
+use crate::cli::{BuildFlags, FuzzFlags};
+use crate::engines::{self, Ready};
+use crate::exchange::Exchange;
 use crate::interrupt;
-use crate::report::{Fuzzed, Progress, Record};
-use crate::seeds::Seeds;
-use crate::store::{Counts, Finding, Store};
-use crate::workspace::Oracle;
+use crate::report::{Record, Reporter};
+use crate::sieve;
+use crate::workspace::{Oracle, Workspace};
 
-const DEFAULT_MAX_LEN: usize = 4096;
-/// The most of the corpus that a kill can cost. It grows fastest at the start, so there the most
-/// is a quarter of the time so far.
-const CHECKPOINT: Duration = Duration::from_secs(2);
-const FIRST_CHECKPOINT: Duration = Duration::from_millis(50);
+/// The time of a run that is given none.
+const USUAL_TIME: Duration = Duration::from_secs(60);
+/// A corpus is minimized once it has twice the inputs that it had, and at least this many.
+const LEAST_MINIMIZED: usize = 2000;
+/// The time that triage has for what is left at the end, where it usually needs seconds.
+const SETTLING_LIMIT: Duration = Duration::from_secs(300);
 
-/// All that a run reads from disk, so that a bad file stops it before anything is built.
 pub struct Campaign<'a> {
-    pub oracle: &'a Oracle,
-    pub store: Store,
-    pub seeds: Seeds,
-    pub cases: Vec<Case>,
-    pub findings: Vec<Finding>,
+    workspace: &'a Workspace,
+    /// The oracles that are built and have not broken.
+    pub entrants: Vec<Entrant<'a>>,
+    engines: Vec<Ready>,
+    pub journal: Journal,
+    pub exchange: Option<Exchange>,
 }
 
-/// What the threads of a run share.
-struct Shared<'a> {
-    campaign: &'a Campaign<'a>,
-    built: &'a Built,
-    /// The build through which each input of the corpus goes once, if any. Triage then uses it too.
-    sanitized: Option<&'a Built>,
-    options: &'a Run,
-    pool: Mutex<Pool>,
-    credit: Mutex<Credit>,
-    start: Instant,
-    deadline: Instant,
-    /// Tells the jobs to end.
-    stop: AtomicBool,
-    compared: AtomicU64,
-    inconclusive: AtomicU64,
-    /// With programs: the inputs of the other sides, those of the programs, and the new ones that
-    /// the programs did not get.
-    explored: AtomicU64,
-    referred: AtomicU64,
-    unreferred: AtomicU64,
-    edges: AtomicU64,
-    side_edges: [AtomicU32; 64],
-    /// The sides that have been compared, one bit each.
-    sides: AtomicU64,
-    restarts: AtomicU64,
-    open: AtomicUsize,
-    /// The sides that have been seen to hang, one bit each.
-    hanging: AtomicU64,
-    /// Whether triage has work waiting.
-    backlog: AtomicBool,
-    first_finding: OnceLock<Duration>,
+pub struct Entrant<'a> {
+    pub bout: Bout<'a>,
+    pub builds: Builds,
+    /// The size of its corpus when the campaign began or last minimized it.
+    minimal: Option<usize>,
 }
 
-impl Shared<'_> {
-    fn pool(&self) -> std::sync::MutexGuard<'_, Pool> {
-        self.pool.lock().expect("a panic in one thread ends the run")
-    }
-
-    fn credit(&self) -> std::sync::MutexGuard<'_, Credit> {
-        self.credit.lock().expect("a panic in one thread ends the run")
-    }
-
-    /// Stops the other threads if this one has failed.
-    fn checked<T>(&self, result: Result<T>) -> Result<T> {
-        result.inspect_err(|_| self.stop.store(true, Relaxed)).map_err(broken)
-    }
+/// The named oracles, or those that the settings name, or all.
+pub fn chosen<'a>(workspace: &'a Workspace, names: &[String]) -> Result<Vec<&'a Oracle>> {
+    workspace.select(workspace.config.oracles.as_deref().filter(|_| names.is_empty()).unwrap_or(names))
 }
 
-impl Campaign<'_> {
-    /// Makes sure that the oracle's programs run, and adds the cases that only it can read.
-    pub fn equip(&mut self, builds: &Builds, options: &Run) -> Result<()> {
-        self.cases.extend(builds.fuzzed.session(options.limits.into())?.fixtures()?);
+pub fn budget(workspace: &Workspace, flags: &FuzzFlags) -> Duration {
+    flags.time.or(workspace.config.time).unwrap_or(USUAL_TIME)
+}
+
+impl<'a> Campaign<'a> {
+    /// Reads all that the oracles have on disk, so that a bad file stops it, and then builds them.
+    /// One that does not build is in the journal as failed.
+    pub fn prepare(
+        workspace: &'a Workspace,
+        oracles: &[&'a Oracle],
+        flags: &FuzzFlags,
+        journal: Journal,
+        reporter: &mut Reporter,
+    ) -> Result<Self> {
+        let build: &BuildFlags = &flags.build.or(&workspace.config);
+        let against = Against::parse(&build.against, workspace)?;
+        let bout = |&oracle| Bout::load(workspace, oracle, Terms::new(workspace, oracle, flags, build), build);
+        let bouts = oracles.iter().map(bout).collect::<Result<Vec<_>>>()?;
+        let engines = engines::prepare(build.engine.unwrap_or_default(), &workspace.flags, reporter)?;
+        let mut this = Self { workspace, entrants: Vec::new(), engines, journal, exchange: None };
+        let mut unchanged = 0;
+        for mut bout in bouts {
+            let built = Builds::new(workspace, bout.oracle, build, against.as_ref(), reporter);
+            match built.and_then(|builds| builds.map(|it| bout.equip(&it).map(|()| it)).transpose()) {
+                Ok(Some(builds)) => this.entrants.push(Entrant { bout, builds, minimal: None }),
+                Ok(None) => {
+                    unchanged += 1;
+                    reporter.unchanged(bout.oracle);
+                }
+                Err(error) => this.fail(bout.oracle, error, reporter),
+            }
+        }
+        if unchanged == oracles.len() && !build.skip_unchanged {
+            return Err(nothing_differs());
+        }
+        Ok(this)
+    }
+
+    fn fail(&mut self, oracle: &Oracle, error: anyhow::Error, reporter: &mut Reporter) {
+        self.journal.begin(oracle).error = Some(format!("{error:#}"));
+        reporter.failed(oracle, error);
+    }
+
+    /// Gives out turns until the journal's budget is spent.
+    pub fn fuzz(&mut self, seed: u64, reporter: &mut Reporter) -> Result<()> {
+        interrupt::catch()?;
+        while !interrupt::requested() {
+            let oracles = Vec::from_iter(self.entrants.iter().map(|it| it.bout.oracle));
+            let Some((index, length)) = self.journal.next_turn(self.workspace, &oracles) else { break };
+            // The first turn of each has the seed that was asked for, so that a run can be repeated.
+            let earlier = self.journal.own_turns(oracles[index]).count() as u64;
+            let seed = seed ^ earlier << 32 ^ self.journal.shard.map_or(0, |it| u64::from(it.index) << 48);
+            match self.take_turn(index, length, seed) {
+                Ok(true) => break,
+                Ok(false) => {}
+                Err(error) => {
+                    self.fail(oracles[index], error, reporter);
+                    self.entrants.remove(index);
+                }
+            }
+            self.journal.save()?;
+            self.push(&oracles[index..=index])?;
+        }
+        self.journal.save()
+    }
+
+    /// Returns whether it has found what the run was to stop at.
+    fn take_turn(&mut self, index: usize, length: Duration, seed: u64) -> Result<bool> {
+        let (start, Entrant { bout, builds, minimal }) = (Instant::now(), &mut self.entrants[index]);
+        self.journal.begin(bout.oracle);
+        let mut record = bout.run(builds, &self.engines, seed, length, &mut |pulse| self.journal.note(pulse))?;
+        let stops = bout.terms.stop_at_first && record.findings.iter().any(|it| it.is_open());
+        let size = record.fuzzed.as_ref().map_or(0, |it| it.corpus);
+        let has_grown = size >= (*minimal.get_or_insert(size) * 2).max(LEAST_MINIMIZED);
+        if has_grown && self.journal.is_campaign && self.workspace.config.minimize != Some(false) && !interrupt::requested() {
+            *minimal = Some(sieve::minimize(&mut builds.fuzzed.session(bout.terms.limits)?, &bout.store)?.1);
+        }
+        record.findings.clear();
+        self.journal.end(record, start.elapsed());
+        Ok(stops)
+    }
+
+    /// Takes in what the store has for the oracles. A failure waits for the end.
+    pub fn pull(&mut self, reporter: &mut Reporter) -> Result<()> {
+        let Some(exchange) = &mut self.exchange else { return Ok(()) };
+        for Entrant { bout, .. } in &self.entrants {
+            self.journal.adopt(exchange.pull(bout.oracle, &bout.store, reporter)?);
+        }
         Ok(())
     }
 
-    pub fn run(
-        &self,
-        builds: &Builds,
-        engines: &[Ready],
-        options: &Run,
-        seed: u64,
-        budget: Duration,
-    ) -> Result<Record> {
-        let start = Instant::now();
-        let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
-        let plan = self.plan(builds.literals.clone(), options);
-        if options.runs.is_some() {
-            fix_addresses();
-        }
-        let saved = self.seeds.saved.iter().map(|(_, input)| input.clone()).collect();
-        let shared = Shared {
-            campaign: self,
-            built: &builds.fuzzed,
-            sanitized: builds.sanitized.as_ref(),
-            credit: Mutex::default(),
-            options,
-            pool: Mutex::new(Pool::new(self.store.corpus()?, saved)),
-            start,
-            deadline: start + budget,
-            stop: AtomicBool::new(false),
-            compared: AtomicU64::new(0),
-            inconclusive: AtomicU64::new(0),
-            explored: AtomicU64::new(0),
-            referred: AtomicU64::new(0),
-            unreferred: AtomicU64::new(0),
-            edges: AtomicU64::new(0),
-            side_edges: [const { AtomicU32::new(0) }; 64],
-            sides: AtomicU64::new(0),
-            restarts: AtomicU64::new(0),
-            open: AtomicUsize::new(0),
-            hanging: AtomicU64::new(0),
-            backlog: AtomicBool::new(false),
-            first_finding: OnceLock::new(),
-        };
-        let mut progress = Progress::new(&self.oracle.label, budget, jobs, seed);
-        let lineup =
-            |job| roster::lineup(job, jobs, engines.len()).into_iter().map(|at| &engines[at]);
-        let lineups: Vec<Vec<&Ready>> = (0..jobs).map(|job| lineup(job).collect()).collect();
-        // Only the built-in engine runs the opening inputs.
-        let openers = |lineups: &[Vec<&Ready>]| {
-            lineups.iter().filter(|it| it[0].engine == Engine::Builtin).count() as u64
-        };
-        let (triaged, fuzzed) = thread::scope(|scope| {
-            let (shared, (notices, inbox)) = (&shared, mpsc::channel());
-            let clerk = scope.spawn(move || shared.checked(clerk::run(shared, &inbox)));
-            let spawn_job = |index: usize| {
-                let (notices, mut plan) = (notices.clone(), plan.clone());
-                plan.seed =
-                    fastrand::Rng::with_seed(seed ^ (index as u64).rotate_right(16)).u64(..);
-                plan.opening = Some((openers(&lineups[..index]), openers(&lineups)));
-                let lineup = &lineups[index];
-                scope.spawn(move || shared.checked(job::run(shared, index, lineup, plan, &notices)))
-            };
-            let jobs: Vec<_> = (0..jobs).map(spawn_job).collect();
-            drop(notices);
-            let watched = shared.checked(watch(shared, &mut progress, || clerk.is_finished()));
-            let ended = jobs.into_iter().try_for_each(|job| job.join().expect("no job panics"));
-            (clerk.join().expect("the clerk does not panic"), ended.and(watched))
-        });
-        drop(progress);
-        let corpus = shared.pool().finish(&self.store).map_err(broken);
-        let (mut record, (), corpus) = (triaged?, fuzzed?, corpus?);
+    /// Sends the store what it lacks of these oracles.
+    pub fn push(&mut self, oracles: &[&Oracle]) -> Result<()> {
+        let Some(exchange) = &mut self.exchange else { return Ok(()) };
+        oracles.iter().try_for_each(|oracle| exchange.push(self.workspace, oracle, &self.journal))
+    }
 
-        let counts = Counts {
-            compared: shared.compared.load(Relaxed),
-            inconclusive: shared.inconclusive.load(Relaxed),
-        };
-        self.store.set_last_run(counts).map_err(broken)?;
-        self.store.cache_rows();
-        (record.counts, record.changes) =
-            (counts, builds.fuzzed.past().map(|past| past.changes.clone()));
-        if let count @ 1.. = shared.unreferred.load(Relaxed) {
-            record.notes.push(format!(
-                "there was no time to judge {count} seed(s) and new input(s) with the programs or at \
-                 every cut; later runs do"
-            ));
+    /// Rechecks each oracle's findings, triages what waits, and minimizes its corpus.
+    pub fn settle(&mut self, reporter: &mut Reporter) {
+        for mut entrant in std::mem::take(&mut self.entrants) {
+            match self.settle_one(&mut entrant) {
+                Ok(record) => {
+                    self.journal.begin(entrant.bout.oracle).record = Record { fuzzed: None, sides: Vec::new(), ..record };
+                    self.entrants.push(entrant);
+                }
+                Err(error) => self.fail(entrant.bout.oracle, error, reporter),
+            }
         }
-        let contributions = std::mem::take(&mut *shared.credit()).into_list();
-        let idle =
-            engines.iter().filter(|ready| contributions.iter().all(|it| it.name != ready.engine));
-        if !options.stop_at_first && !interrupt::requested() && engines.len() > 1 {
-            record.notes.extend(
-                idle.map(|ready| format!("there was no time for a turn of {}", ready.engine)),
-            );
+    }
+
+    fn settle_one(&self, Entrant { bout, builds, .. }: &mut Entrant) -> Result<Record> {
+        bout.terms.runs = Some(0);
+        let mut record = bout.run(builds, &self.engines[..1], 0, SETTLING_LIMIT, &mut |_| Ok(()))?;
+        let mut session = builds.fuzzed.session(bout.terms.limits)?;
+        if self.workspace.config.minimize != Some(false) {
+            sieve::minimize(&mut session, &bout.store)?;
         }
-        record.fuzzed = Some(Fuzzed {
-            engines: contributions,
-            seconds: start.elapsed().as_secs_f64(),
-            first_finding_seconds: shared.first_finding.get().map(Duration::as_secs_f64),
-            seed,
-            jobs,
-            edges: shared.edges.load(Relaxed),
-            corpus,
-            restarts: shared.restarts.load(Relaxed),
-            interrupted: interrupt::requested(),
-        });
+        let mut inputs = bout.store.corpus()?.inputs;
+        inputs.extend(bout.seeds.own.iter().cloned());
+        (record.matrix, record.findings) = (Some(sieve::matrix(&mut session, &inputs)?), Vec::new());
         Ok(record)
     }
-
-    fn plan(&self, literals: Literals, options: &Run) -> Plan {
-        // A case that is known to kill the worker would do so at every start.
-        let cases = self.cases.iter().filter(|case| !case.expectation.is_fatal());
-        let seeds = self.seeds.own.iter().chain(cases.map(|case| &case.input));
-        let seeds: Vec<Blob> = seeds.cloned().map(Blob::from).collect();
-        let longest = seeds.iter().map(|seed| seed.len()).fold(DEFAULT_MAX_LEN, usize::max);
-        Plan {
-            max_len: options.max_len.map_or(longest, |len| len as usize),
-            runs: options.runs,
-            seeds,
-            literals,
-            ..Plan::default()
-        }
-    }
-}
-
-/// Shows progress, saves the corpus and keeps the time, until `done`.
-fn watch(shared: &Shared, progress: &mut Progress, done: impl Fn() -> bool) -> Result<()> {
-    // Fuzzing ends this much early if triage is behind.
-    let reserve = ((shared.deadline - shared.start) / 20).min(Duration::from_secs(5));
-    let mut checkpoint = Instant::now();
-    while !done() {
-        let now = Instant::now();
-        let early = if shared.backlog.load(Relaxed) { reserve } else { Duration::ZERO };
-        if now + early >= shared.deadline || interrupt::requested() {
-            shared.stop.store(true, Relaxed);
-        }
-        if now - checkpoint > ((now - shared.start) / 4).clamp(FIRST_CHECKPOINT, CHECKPOINT) {
-            shared.pool().checkpoint(&shared.campaign.store)?;
-            checkpoint = now;
-        }
-        let (compared, edges) = (shared.compared.load(Relaxed), shared.edges.load(Relaxed));
-        progress.update(compared, edges, shared.open.load(Relaxed));
-        thread::sleep(Duration::from_millis(10));
-    }
-    Ok(())
 }

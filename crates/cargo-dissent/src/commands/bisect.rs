@@ -8,7 +8,7 @@ use dissent::internal::protocol::OLD;
 use dissent::internal::{Limits, Recorded, brief, printable};
 use serde_json::json;
 
-use crate::baseline::{Baseline, Release};
+use crate::against::{Against, Release};
 use crate::build::{Built, build, releases_between};
 use crate::cli::Bisect;
 use crate::exit::broken;
@@ -20,7 +20,7 @@ use crate::workspace::{Oracle, Workspace};
 /// One state on the way from the old build to today's, and what came with the step to it.
 #[derive(Clone)]
 struct Stop {
-    baseline: Baseline,
+    against: Against,
     step: Step,
 }
 
@@ -51,12 +51,12 @@ struct Search<'a> {
 pub fn bisect(workspace: &Workspace, options: &Bisect, reporter: &mut Reporter) -> Result<()> {
     let (oracle, finding) = Store::find(workspace, &workspace.oracles, &options.id)?;
     let words = if options.against.is_empty() { &finding.against } else { &options.against };
-    let Some(baseline) = Baseline::parse(words, workspace)? else {
+    let Some(against) = Against::parse(words, workspace)? else {
         bail!(
             "this finding is not from a run with `--against`: give `--against` a state without it"
         );
     };
-    let (built, limits) = (build(workspace, oracle, None)?, options.limits.into());
+    let (built, limits) = (build(workspace, oracle, None)?, workspace.limits(oracle, options.limits));
     let mut search = Search {
         workspace,
         oracle,
@@ -67,18 +67,18 @@ pub fn bisect(workspace: &Workspace, options: &Bisect, reporter: &mut Reporter) 
         then: None,
         tried: HashMap::new(),
     };
-    let judgement = search.judge(&baseline, false)?;
+    let judgement = search.judge(&against, false)?;
     let mut sides = judgement.reports.iter().filter_map(|it| it.side.strip_suffix(OLD));
     let changed = |side: &&str| {
         search.outcome(&judgement, side) != search.outcome(&judgement, &format!("{side}{OLD}"))
     };
     let side = sides
         .find(changed)
-        .with_context(|| format!("its input behaves the same today as in {baseline}"))?;
+        .with_context(|| format!("its input behaves the same today as in {against}"))?;
     search.side = format!("{side}{OLD}");
     search.then = search.outcome(&judgement, &search.side);
 
-    let (mut way, mut suspects) = (search.way_from(&baseline)?, Vec::new());
+    let (mut way, mut suspects) = (search.way_from(&against)?, Vec::new());
     while way.len() > 1 {
         suspects = search.narrow(&way, reporter);
         way = search.way_through_merge(&suspects, reporter)?;
@@ -109,8 +109,8 @@ pub fn bisect(workspace: &Workspace, options: &Bisect, reporter: &mut Reporter) 
 }
 
 impl Search<'_> {
-    fn judge(&mut self, baseline: &Baseline, is_quiet: bool) -> Result<Judgement> {
-        self.built.set_past(self.workspace, self.oracle, baseline, is_quiet)?;
+    fn judge(&mut self, against: &Against, is_quiet: bool) -> Result<Judgement> {
+        self.built.set_past(self.workspace, self.oracle, against, is_quiet)?;
         self.built.session(self.limits)?.judge(&self.finding.example.input).map_err(broken)
     }
 
@@ -145,9 +145,9 @@ impl Search<'_> {
     }
 
     /// One crate's releases after another's, and then the commits. The last stop is today.
-    fn way_from(&self, start: &Baseline) -> Result<Vec<Stop>> {
+    fn way_from(&self, start: &Against) -> Result<Vec<Stop>> {
         let (mut way, mut at) =
-            (vec![Stop { baseline: start.clone(), step: Step::Start }], start.clone());
+            (vec![Stop { against: start.clone(), step: Step::Start }], start.clone());
         while let Some(first) = at.releases.first().cloned() {
             let today =
                 self.built.compiled.versions(&first.name).pop().unwrap_or(first.version.clone());
@@ -161,47 +161,47 @@ impl Search<'_> {
                 let later = std::mem::replace(&mut before, version.clone()).max(version.clone());
 
                 way.push(Stop {
-                    baseline: at.clone(),
+                    against: at.clone(),
                     step: Step::Release(Release { name: first.name.clone(), version: later }),
                 });
             }
             at.releases.remove(0);
             match way.last_mut() {
-                Some(last) if is_released => last.baseline = at.clone(),
-                _ => way.push(Stop { baseline: at.clone(), step: Step::Unreleased(first.name) }),
+                Some(last) if is_released => last.against = at.clone(),
+                _ => way.push(Stop { against: at.clone(), step: Step::Unreleased(first.name) }),
             }
         }
         if let Some(old) = &start.commit {
             let repository = self.repository()?;
             let head = repository.commit("HEAD")?;
             let stop = |commit: &String, step: &String| Stop {
-                baseline: Baseline { commit: Some(commit.clone()), releases: Vec::new() },
+                against: Against { commit: Some(commit.clone()), releases: Vec::new() },
                 step: Step::Commit(step.clone()),
             };
             for undone in repository.line(&head, old)?.iter().rev() {
                 way.extend(repository.parents(undone)?.first().map(|parent| stop(parent, undone)));
             }
             way.extend(repository.line(old, &head)?.iter().map(|commit| stop(commit, commit)));
-            way.push(Stop { baseline: Baseline::default(), step: Step::Uncommitted });
+            way.push(Stop { against: Against::default(), step: Step::Uncommitted });
         }
         Ok(way)
     }
 
     /// The branch that a lone suspect merged, if that has the change. Otherwise nothing.
     fn way_through_merge(&mut self, suspects: &[Stop], reporter: &Reporter) -> Result<Vec<Stop>> {
-        let [Stop { baseline, step: Step::Commit(merge) }] = suspects else {
+        let [Stop { against, step: Step::Commit(merge) }] = suspects else {
             return Ok(Vec::new());
         };
         let repository = self.repository()?;
         let [first, second] = &repository.parents(merge)?[..] else { return Ok(Vec::new()) };
         let stop = |commit: &String| Stop {
-            baseline: Baseline { commit: Some(commit.clone()), releases: Vec::new() },
+            against: Against { commit: Some(commit.clone()), releases: Vec::new() },
             step: Step::Commit(commit.clone()),
         };
         let branch = repository.line(first, second)?;
         let fork = branch.first().map(|it| repository.parents(it)).transpose()?.unwrap_or_default();
         let way = Vec::from_iter(fork.iter().take(1).chain(&branch).map(stop));
-        let has_it = baseline.commit.as_ref() == Some(merge)
+        let has_it = against.commit.as_ref() == Some(merge)
             && !fork.is_empty()
             && self.is_as_before(&stop(second), reporter) == Some(false)
             && self.is_as_before(&way[0], reporter) == Some(true);
@@ -209,15 +209,15 @@ impl Search<'_> {
     }
 
     fn is_as_before(&mut self, stop: &Stop, reporter: &Reporter) -> Option<bool> {
-        if let Some(&known) = self.tried.get(&stop.baseline.words()) {
+        if let Some(&known) = self.tried.get(&stop.against.words()) {
             return known;
         }
-        let judged = self.judge(&stop.baseline, true).ok();
+        let judged = self.judge(&stop.against, true).ok();
         let same = judged.map(|judgement| self.outcome(&judgement, &self.side) == self.then);
         let verdict =
             same.map_or("does not build", |same| if same { "as before" } else { "changed" });
-        reporter.aside(format_args!("{}: {verdict}", stop.baseline));
-        self.tried.insert(stop.baseline.words(), same);
+        reporter.aside(format_args!("{}: {verdict}", stop.against));
+        self.tried.insert(stop.against.words(), same);
         same
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::baseline::Baseline;
+use crate::against::Against;
 use crate::build::Builds;
 use crate::cli::BuildFlags;
 use crate::engines;
@@ -16,11 +16,11 @@ pub fn build(
     flags: &BuildFlags,
     reporter: &mut Reporter,
 ) -> Result<()> {
-    let oracles = workspace.select(names)?;
-    let baseline = Baseline::parse(&flags.against, workspace)?;
-    engines::prepare(flags.engine, &workspace.flags, reporter)?;
+    let (oracles, flags) = (crate::campaign::chosen(workspace, names)?, &flags.or(&workspace.config));
+    let against = Against::parse(&flags.against, workspace)?;
+    engines::prepare(flags.engine.unwrap_or_default(), &workspace.flags, reporter)?;
     for oracle in oracles {
-        match Builds::new(workspace, oracle, flags, baseline.as_ref(), reporter) {
+        match Builds::new(workspace, oracle, flags, against.as_ref(), reporter) {
             Ok(builds) => {
                 let program = builds.map(|builds| builds.fuzzed.compiled.program);
                 reporter.say(format_args!("{}: built", oracle.label));

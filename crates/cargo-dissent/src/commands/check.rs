@@ -9,7 +9,7 @@ use dissent::internal::protocol::{Blob, Sieve};
 use dissent::internal::{Case, read_input};
 use dissent::{Judgement, Kind, Verdict};
 
-use crate::baseline::Baseline;
+use crate::against::Against;
 use crate::build::{build, nothing_differs};
 use crate::cli::Check;
 use crate::exit::broken;
@@ -37,21 +37,21 @@ struct Failure {
 
 pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) -> Result<()> {
     let Check { ref name, ref paths, sanitizer, limits, .. } = *options;
-    let baseline = Baseline::parse(&options.against, workspace)?;
+    let against = Against::parse(&options.against, workspace)?;
     let oracle = workspace.oracle(name)?;
     let (files, cases) =
         (seeds::named_files(paths, &oracle.layout)?, seeds::cases(&oracle.layout)?);
     let (store, seeds) = (
-        Store::of(workspace, oracle).sanitized(sanitizer).against(baseline.is_some()),
+        Store::of(workspace, oracle).sanitized(sanitizer).against(against.is_some()),
         Seeds::load(&oracle.layout)?,
     );
     let findings = store.findings()?;
     let earlier: HashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
     let mut built = build(workspace, oracle, sanitizer)?;
-    if !built.compare_with(workspace, oracle, baseline.as_ref(), reporter)? {
+    if !built.compare_with(workspace, oracle, against.as_ref(), reporter)? {
         return Err(nothing_differs());
     }
-    let mut triage = built.triage(limits.into(), &store, oracle, findings)?;
+    let mut triage = built.triage(workspace.limits(oracle, limits), &store, oracle, findings)?;
 
     let rules = triage.session.description.rules.clone();
     let (mut checked, mut failures, mut rule_hits) =

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use dissent::Verdict;
 use dissent::internal::protocol::Sieve;
-use dissent::internal::{Limits, Session, read_input, signature};
+use dissent::internal::{Limits, read_input};
 
 use crate::build::build;
 use crate::cli::Corpus;
 use crate::exit::{Exit, broken};
 use crate::report::{Reporter, grouped, shown};
 use crate::seeds::{self, Seeds};
+use crate::sieve::{minimize, sift};
 use crate::store::{Store, content_name, remove_if_present, write_atomically};
 use crate::workspace::{Oracle, Workspace};
 
@@ -26,8 +27,8 @@ pub fn corpus(workspace: &Workspace, command: &Corpus, reporter: &mut Reporter) 
     let inputs = match command {
         Corpus::Export { dir, .. } => this.export(dir),
         Corpus::Import { paths, .. } => this.import(paths),
-        Corpus::Minimize { limits, .. } => this.minimize((*limits).into()),
-        Corpus::Save { limits, .. } => this.save((*limits).into()),
+        Corpus::Minimize { limits, .. } => this.minimize(workspace.limits(oracle, *limits)),
+        Corpus::Save { limits, .. } => this.save(workspace.limits(oracle, *limits)),
     }?;
     let (name, package) = (&oracle.layout.name, &oracle.package);
     reporter.oracle(serde_json::json!({"name": name, "package": package, "inputs": inputs}));
@@ -74,13 +75,11 @@ impl Context<'_> {
     }
 
     fn minimize(&self, limits: Limits) -> Result<usize> {
-        let before = self.store.corpus()?;
+        
         let mut session = build(self.workspace, self.oracle, None)?.session(limits)?;
-        let kept = sift(&mut session, &[], before.inputs.iter().collect(), Sieve::Features)?;
-        self.store.add_pack(kept.iter().copied(), &before.packs)?;
-        let (after, before) = (grouped(kept.len()), grouped(before.inputs.len()));
-        self.reporter.say(format_args!("Kept {after} of {before} inputs."));
-        Ok(kept.len())
+        let (before, after) = minimize(&mut session, &self.store)?;
+self.reporter.say(format_args!("Kept {} of {} inputs.", grouped(after), grouped(before)));
+Ok(after)
     }
 
     fn save(&mut self, limits: Limits) -> Result<usize> {
@@ -145,30 +144,3 @@ impl Context<'_> {
     }
 }
 
-/// The inputs that add something to `baseline` and to each other. A second pass, backwards, drops
-/// early ones that later ones cover.
-fn sift<'a>(
-    session: &mut Session,
-    baseline: &[Vec<u8>],
-    mut inputs: Vec<&'a Vec<u8>>,
-    sieve: Sieve,
-) -> Result<Vec<&'a Vec<u8>>> {
-    for _ in 0..2 {
-        session.forget();
-        session.sweep(baseline, sieve, |_, _| {}).map_err(broken)?;
-        let (mut kept, mut signatures) = (Vec::new(), HashSet::new());
-        let swept = session.sweep(&inputs, sieve, |index, swept| {
-            // Imported inputs may not have been triaged yet, so each way to disagree keeps one.
-            let disagreement = swept.judgement.filter(|_| sieve == Sieve::Features);
-            if disagreement.is_some_and(|it| signatures.insert(signature(&it, inputs[index])))
-                || swept.novel
-            {
-                kept.push(inputs[index]);
-            }
-        });
-        swept.map_err(broken)?;
-        kept.reverse();
-        inputs = kept;
-    }
-    Ok(inputs)
-}

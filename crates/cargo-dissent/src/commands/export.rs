@@ -1,6 +1,7 @@
 //! `export`: writes a package in which cargo-fuzz, cargo-afl, cargo-hfuzz and cargo-bolero run the
 //! oracles without this command.
 
+mod jobs;
 mod manifest;
 
 use std::collections::BTreeMap;
@@ -30,7 +31,10 @@ struct Target<'a> {
 }
 
 pub fn export(workspace: &Workspace, options: &Export, reporter: &mut Reporter) -> Result<()> {
-    let dir = absolute(options.out.as_ref().unwrap_or(&workspace.root.join("fuzz")))?;
+    if !options.jobs.is_empty() {
+return jobs::export(workspace, options, reporter);
+}
+let dir = absolute(options.out.as_ref().unwrap_or(&workspace.root.join("fuzz")))?;
     let oracles = workspace.select(&options.names)?.into_iter();
     let targets =
         Vec::from_iter(oracles.map(|it| Target { oracle: it, name: it.label.replace('/', "-") }));

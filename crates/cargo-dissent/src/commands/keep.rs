@@ -9,7 +9,7 @@ use dissent::internal::{
 };
 use dissent::{Judgement, Kind, Outcome, Verdict};
 
-use crate::baseline::shortened;
+use crate::against::shortened;
 use crate::build::{Built, build};
 use crate::cli::{Keep, Sanitizer};
 use crate::exit::broken;
@@ -21,7 +21,7 @@ pub fn keep(workspace: &Workspace, options: &Keep, reporter: &mut Reporter) -> R
     let (oracle, mut finding) = Store::find(workspace, &workspace.oracles, &options.id)?;
     let request = Request::new(oracle, &options.case, options.known.as_deref(), options.force)?;
     let built = build(workspace, oracle, Sanitizer::behind(&finding.example.judgement))?;
-    let mut session = built.session(options.limits.into())?;
+    let mut session = built.session(workspace.limits(oracle, options.limits))?;
     request.write(&built, &mut session, &Store::of(workspace, oracle), &mut finding, reporter)?;
     let next = match Sanitizer::behind(&finding.example.judgement) {
         Some(_) => format!("cargo dissent run {} --sanitize-corpus address", oracle.label),

@@ -9,7 +9,8 @@ use toml_edit::{ArrayOfTables, InlineTable, Item, Table, value};
 
 use crate::report::{BOLD, Reporter, shown};
 use crate::store::write_atomically;
-use crate::workspace::{Workspace, edit_toml, read_manifest};
+use crate::manifest::{edit_toml, read_manifest};
+use crate::workspace::{Workspace};
 
 const TEMPLATE: &str = include_str!("new/template.rs.txt");
 

@@ -70,7 +70,7 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
             if let Choice::Keep(request) = choice {
                 let sanitizer = Sanitizer::behind(&finding.example.judgement);
                 let (built, session) =
-                    ready.get(workspace, oracle, sanitizer, options.limits.into())?;
+                    ready.get(workspace, oracle, sanitizer, workspace.limits(oracle, options.limits))?;
                 request.write(built, session, &store, finding, reporter)?;
                 path = Some(request.path);
             }

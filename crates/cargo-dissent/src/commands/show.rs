@@ -3,31 +3,25 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::baseline::shortened;
+
 use crate::cli::Sanitizer;
 use crate::report::{BOLD, Reporter, detail, finding_in_full};
 use crate::store::{Status, Store};
 use crate::workspace::{Workspace, quoted};
 
-pub fn show(workspace: &Workspace, id: &str, reporter: &mut Reporter) -> Result<()> {
+pub fn show(workspace: &Workspace, id: &str, markdown: bool, reporter: &mut Reporter) -> Result<()> {
     let (oracle, finding) = Store::find(workspace, &workspace.oracles, id)?;
+    if markdown {
+        let text = crate::report::finding_as_markdown(oracle, &finding);
+        reporter.say(text.trim_end());
+        reporter.field("markdown", text);
+        return Ok(());
+    }
     let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
     let file = file.to_string_lossy();
-    let (title, debug) = match Sanitizer::behind(&finding.example.judgement) {
-        _ if !finding.against.is_empty() => {
-            let flags = String::from_iter(
-                shortened(&finding.against).iter().map(|it| format!(" --against {it}")),
-            );
-            (
-                "to judge it again",
-                format!("cargo dissent check{flags} {} {}", oracle.label, quoted(&file)),
-            )
-        }
-        Some(_) => (
-            "to judge it again",
-            format!("cargo dissent check --sanitizer address {} {}", oracle.label, quoted(&file)),
-        ),
-        None => (
+    let (title, debug) = match Sanitizer::behind(&finding.example.judgement).is_some() || !finding.against.is_empty() {
+        true => ("to judge it again", format!("{} {}", detail::check_command(&oracle.label, &finding), quoted(&file))),
+        false => (
             "under a debugger",
             format!(
                 "{} --config \"target.'cfg(all())'.runner='rust-gdb --args'\" -- {} {}",

@@ -12,13 +12,13 @@ use dissent::internal::Guest;
 use dissent::internal::protocol::Plan;
 pub use runtime::{Missing, Runtime, cache};
 pub use scratch::Scratch;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cli::{CargoFlags, EngineChoice};
 use crate::exit::broken;
 use crate::report::Reporter;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     Builtin,

@@ -4,7 +4,9 @@ use dissent::Kind;
 use dissent::internal::{Form, brief, explain, is_printable, preview, printable, summary};
 
 use super::{BOLD, grouped};
-use crate::baseline::shortened;
+use crate::against::shortened;
+use crate::cli::Sanitizer;
+use crate::workspace::quoted;
 use crate::store::{Finding, Status};
 
 const SHOWN_VARIANTS: usize = 8;
@@ -29,8 +31,20 @@ pub fn finding(label: &str, finding: &Finding) -> String {
         }
         Status::Open => {}
     }
+    format!("{}\n\n{}", lines.join("\n"), explanation(finding))
+}
+
+/// The command that judges a finding's input, before that file's name.
+pub fn check_command(label: &str, finding: &Finding) -> String {
+    let against = String::from_iter(shortened(&finding.against).iter().map(|it| format!(" --against {}", quoted(it))));
+    let sanitizer = Sanitizer::behind(&finding.example.judgement).map_or("", |_| " --sanitizer address");
+    format!("cargo dissent check{sanitizer}{against} {}", quoted(label))
+}
+
+/// All but its heading.
+pub fn explanation(finding: &Finding) -> String {
     let (example, insight) = (&finding.example, &finding.insight);
-    lines.push(format!("\n{}", explain(&example.input, finding.form, &example.judgement)));
+    let mut lines = vec![explain(&example.input, finding.form, &example.judgement)];
     let mut section = |title: &str, rows: Vec<String>| {
         if !rows.is_empty() {
             lines.push(format!("{BOLD}{title}{BOLD:#}"));

@@ -1,9 +1,11 @@
 //! Records as JSON. `docs/commands.md` describes the shape.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::Record;
-use crate::store::{Finding, Row, Status};
+use crate::store::{Finding, News, Row, Status};
 
 pub fn finding(finding: &Row) -> Value {
     let case = match &finding.status {
@@ -38,10 +40,13 @@ pub fn finding_in_full(it: &Finding) -> Value {
     entry
 }
 
-pub fn record(record: &Record) -> Value {
+pub fn record(record: &Record, news: &HashMap<String, News>) -> Value {
     let with_files = |it: &Row| {
         let mut entry = finding(it);
-        if let Some(checked) = &record.checked {
+        if let Some(news) = news.get(&it.id) {
+entry["news"] = json!(news);
+}
+if let Some(checked) = &record.checked {
             let files = checked.files.get(&it.id).into_iter().flatten();
             entry["files"] = files.map(|path| path.to_string_lossy()).collect();
         }

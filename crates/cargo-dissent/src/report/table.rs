@@ -1,9 +1,11 @@
 //! Records as text: a line of totals and a table of findings.
 
+use std::collections::HashMap;
+
 use dissent::internal::{Form, printable, spaced_hex};
 
 use super::{BOLD, Listing, Record, SideEdges, shown};
-use crate::store::{INPUT_WIDTH, Row};
+use crate::store::{INPUT_WIDTH, News, Row};
 
 /// The rows of a brief table, and the inconclusive files that are named.
 const BRIEF_ROWS: usize = 20;
@@ -19,9 +21,12 @@ pub fn grouped(number: impl TryInto<u64>) -> String {
     indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
 }
 
-pub fn record(record: &Record, listing: Listing) -> String {
+pub fn record(record: &Record, listing: Listing, news: &HashMap<String, News>) -> String {
     let mut lines = vec![format!("{BOLD}{}{BOLD:#}: {}", record.label, totals(record))];
-    if let Some(checked) = &record.checked {
+    if listing == Listing::Totals {
+return lines.concat();
+}
+if let Some(checked) = &record.checked {
         let files = checked.inconclusive.iter().take(NAMED_FILES);
         lines.extend(files.map(|(path, why)| format!("  inconclusive, {why}: {}", shown(path))));
         if let Some(more @ 1..) = checked.inconclusive.len().checked_sub(NAMED_FILES) {
@@ -60,11 +65,12 @@ pub fn record(record: &Record, listing: Listing) -> String {
         }));
     }
     let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
-    let listed: Vec<&Row> = listed.collect();
+    let mut listed: Vec<&Row> = listed.collect();
+listed.sort_by_key(|it| news.get(&it.id));
     let most = if listing == Listing::Brief { BRIEF_ROWS } else { usize::MAX };
     if !listed.is_empty() {
         lines.push(String::new());
-        lines.extend(table(record, &listed[..listed.len().min(most)], listing));
+        lines.extend(table(record, &listed[..listed.len().min(most)], listing, news));
     }
     if let Some(more @ 1..) = listed.len().checked_sub(most) {
         lines.push(format!("and {more} more: cargo dissent findings {}", record.label));
@@ -101,7 +107,7 @@ fn totals(record: &Record) -> String {
     format!("{} ({judged})", parts.join(", "))
 }
 
-fn table(record: &Record, findings: &[&Row], listing: Listing) -> Vec<String> {
+fn table(record: &Record, findings: &[&Row], listing: Listing, news: &HashMap<String, News>) -> Vec<String> {
     let files = |finding: &Row| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
     // Among binary inputs, one that happens to be letters is hex too.
     let is_text =
@@ -113,10 +119,11 @@ fn table(record: &Record, findings: &[&Row], listing: Listing) -> Vec<String> {
         _ => it.preview.clone(),
     };
     let row = |finding: &&Row| {
-        let state = if listing == Listing::All {
-            format!("{} ", finding.status.name())
-        } else {
-            String::new()
+        let state = match news.get(&finding.id) {
+            Some(News::New) => "new ".to_owned(),
+            Some(News::Back) => "returned ".to_owned(),
+            _ if listing == Listing::All => format!("{} ", finding.status.name()),
+            _ => String::new(),
         };
         [
             short_id(finding).to_owned(),

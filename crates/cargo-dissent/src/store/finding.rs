@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use dissent::internal::{Fatal, Form, Goal, Limits, Mend, files_if_any, mask, signature, summary};
+use dissent::internal::{Fatal, Form, Goal, Limits, MAX_INPUT, Mend, files_if_any, mask, signature, summary};
 use dissent::{Judgement, Kind};
 use serde::{Deserialize, Serialize};
 
+use super::news::Reported;
 use super::{Store, read_json, write_atomically, write_json};
 use crate::workspace::{Oracle, Workspace};
 
@@ -45,7 +46,9 @@ pub struct Finding {
     pub against: Vec<String>,
     /// The limits under which it last reproduced.
     pub limits: Limits,
-    /// Counts writes, so that a run can tell when another has written.
+    #[serde(default)]
+pub reported: Option<Reported>,
+/// Counts writes, so that a run can tell when another has written.
     revision: u64,
 }
 
@@ -124,8 +127,7 @@ impl Finding {
             insight: Insight::default(),
             build,
             against: Vec::new(),
-            limits,
-            revision: 0,
+            limits, reported: None, revision: 0,
         }
     }
 
@@ -160,6 +162,18 @@ impl Finding {
 
     pub fn is_open(&self) -> bool {
         self.status == Status::Open
+    }
+
+    /// Whether one from elsewhere is safe to store and show. Its id becomes a file's name.
+    pub fn is_sound(&self) -> bool {
+        fn is_whole(it: &Judgement) -> bool {
+            let has_groups = it.reports.iter().all(|report| report.group < it.reports.len());
+            has_groups && it.breach.as_ref().is_none_or(|breach| is_whole(&breach.judgement))
+        }
+        let examples = [&self.example].into_iter().chain(&self.variants).chain(&self.insight.nearest);
+        let is_id = self.id.len() == 16 && self.id.bytes().all(|it| it.is_ascii_hexdigit());
+        let fits = examples.clone().map(|it| &it.input).chain([&self.original]).all(|it| it.len() <= MAX_INPUT);
+        is_id && fits && self.against.is_empty() && examples.map(|it| &it.judgement).chain(&self.again).all(is_whole)
     }
 }
 
@@ -200,7 +214,8 @@ impl Store {
                     .for_each(|it| finding.add_variant(it));
                 (finding.hits, finding.original, finding.revision) =
                     (stored.hits, stored.original, stored.revision);
-                if matches!(stored.status, Status::Known(_)) {
+                finding.reported = stored.reported;
+if matches!(stored.status, Status::Known(_)) {
                     finding.status = stored.status;
                 }
             }

@@ -1,7 +1,9 @@
 //! An oracle's folder under `.dissent/`. Every file is written whole and then renamed into place,
 //! under a lock where it is read first, so a kill or a second run leaves a store that opens.
 
+mod corpus;
 mod finding;
+mod news;
 mod pack;
 mod row;
 
@@ -11,7 +13,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use dissent::internal::{files_if_any, read_input};
 pub use finding::{Example, Finding, Insight, Status};
-pub use pack::Snapshot;
+pub use news::News;
+pub use corpus::Snapshot;
 pub use row::{INPUT_WIDTH, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -48,7 +51,7 @@ struct Versioned<T> {
 impl Store {
     /// Nothing is created until something is written.
     pub fn of(workspace: &Workspace, oracle: &Oracle) -> Self {
-        let root = workspace.root.join(".dissent");
+        let root = workspace.state.clone();
         Self { dir: root.join(oracle.full_name()), root, pending: &["pending"], is_against: false }
     }
 
@@ -70,17 +73,16 @@ impl Store {
 
     /// Excludes other threads and processes until it is dropped.
     fn lock(&self) -> Result<fs_err::File> {
-        let ignore = self.root.join(".gitignore");
-        if !ignore.exists() {
-            write_atomically(&ignore, b"*\n")?;
-        }
-        fs_err::create_dir_all(&self.dir)?;
+        create(&self.root)?;
+fs_err::create_dir_all(&self.dir)?;
         let file = fs_err::File::create(self.dir.join("lock"))?;
         file.lock()?;
         Ok(file)
     }
 
-    /// Puts a failing input on disk before anything else is done with it.
+    pub fn file(&self, name: &str) -> PathBuf { self.dir.join(name) }
+
+/// Puts a failing input on disk before anything else is done with it.
     pub fn add_pending(&self, input: &[u8]) -> Result<()> {
         let _lock = self.lock()?;
         write_atomically(&self.dir.join(self.pending[0]).join(content_name(input)), input)
@@ -116,12 +118,21 @@ impl Store {
     }
 }
 
+/// Makes the folder of all the stores, which git ignores. One that the user has made is theirs.
+pub fn create(root: &Path) -> Result<()> {
+    let ignore = root.join(".gitignore");
+    if !ignore.exists() && (!root.exists() || root.ends_with(".dissent")) {
+        write_atomically(&ignore, b"*\n")?;
+    }
+    Ok(())
+}
+
 /// The file name of an input or a pack: a hash of its content.
 pub fn content_name(content: &[u8]) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content))
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = fs_err::read(path)?;
     let damaged = || format!("{} is damaged; move it away to go on without it", path.display());
     let format = match serde_json::from_slice::<Versioned<T>>(&bytes) {
@@ -135,7 +146,7 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     bail!("{} has format {format}, and this cargo-dissent reads format {FORMAT}", path.display())
 }
 
-fn write_json(path: &Path, content: impl Serialize) -> Result<()> {
+pub fn write_json(path: &Path, content: impl Serialize) -> Result<()> {
     write_atomically(path, &serde_json::to_vec_pretty(&Versioned { format: FORMAT, content })?)
 }
 

@@ -20,7 +20,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// The characters of an input that a table has room for.
 pub const INPUT_WIDTH: usize = 26;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Row {
     pub id: String,
     signature: String,
@@ -28,6 +28,7 @@ pub struct Row {
     pub sides: Vec<String>,
     pub status: Status,
     pub hits: u64,
+is_against: bool,
     pub form: Form,
     pub input: Blob,
     pub variants: Vec<Blob>,
@@ -51,6 +52,7 @@ impl From<&Finding> for Row {
             sides: sides.clone(),
             status: finding.status.clone(),
             hits: finding.hits,
+is_against: !finding.against.is_empty(),
             form: finding.form,
             input: example.input.clone().into(),
             variants: finding.variants.iter().map(|it| it.input.clone().into()).collect(),
@@ -82,6 +84,11 @@ impl Store {
     /// Readies the cache after findings have been written. What is wrong with one is for a reader to say.
     pub fn cache_rows(&self) {
         let _unread = self.rows();
+    }
+
+    /// The rows of [`findings`](Self::findings).
+    pub fn own_rows(&self) -> Result<Vec<Row>> {
+        Ok(self.rows()?.into_iter().filter(|row| row.is_against == self.is_against).collect())
     }
 
     /// Every finding's row. Only the files that have changed since the last call are read.

@@ -1,12 +1,13 @@
 //! The command as users run it, on real packages that are really built. One file for each feature.
 //!
-//! The ignored tests need Python, Node or what `scripts/install-engines` installs, and CI runs them.
+//! The ignored tests need the network or what `scripts/` installs, and CI runs them.
 
 #![cfg(target_os = "linux")]
 
 mod against;
 mod against_releases;
 mod bad_input;
+mod campaigns;
 mod check;
 mod conformance;
 mod corpus;
@@ -15,6 +16,7 @@ mod engine;
 mod export;
 mod faults;
 mod formats;
+mod gates;
 mod goldens;
 mod grouping;
 mod honesty;
@@ -27,8 +29,10 @@ mod programs;
 mod project;
 mod recipes;
 mod replay;
+mod reports;
 mod review;
 mod run;
 mod settings;
+mod stores;
 mod workers;
 mod workspaces;

@@ -56,6 +56,12 @@ impl Project {
         project
     }
 
+    /// Adds another oracle, whose name must be unique among the tests.
+    pub fn add_oracle(&self, name: &str, source: &str) {
+        self.append(&format!("[[test]]\nname = \"{name}\"\npath = \"oracles/{name}.rs\"\nharness = false"));
+        self.write(&format!("oracles/{name}.rs"), source);
+    }
+
     /// Adds to the manifest, whose last table is the oracle's.
     pub fn append(&self, tables: &str) {
         self.write("Cargo.toml", self.read("Cargo.toml") + tables + "\n");

@@ -87,7 +87,7 @@ pub(crate) fn load_file(name: &str, path: &Path) -> Result<Vec<Case>, String> {
     cases.map_err(|cause| format!("bad case file {}: {}", path.display(), cause.trim_end()))
 }
 
-fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
+pub fn parse(name: &str, path: &Path, text: &str) -> Result<Vec<Case>, String> {
     #[derive(Deserialize)]
     struct Versioned {
         format: Option<u32>,

@@ -25,6 +25,12 @@ impl Judge {
         if enough && self.undecoded.is_none() { sides } else { 0 }
     }
 
+    /// The group of each side that was compared, or faulted.
+    pub(crate) fn groups(&self) -> Vec<Option<u8>> {
+        let counts = |row: &Row| self.undecoded.is_none() && row.class != Class::Abstained && row.excused.is_none();
+        self.rows.iter().map(|row| counts(row).then_some(row.group as u8)).collect()
+    }
+
     /// Whether no side rejected the input.
     pub(crate) fn accepted(&self) -> bool {
         self.rows.iter().all(|row| row.class != Class::Error)

@@ -54,6 +54,11 @@ impl Session {
         }
     }
 
+    /// Has the worker run this many steps of the reference loop.
+    pub fn spin(&mut self, steps: u64) -> io::Result<()> {
+        self.demand(&Request::Spin(steps), |event| matches!(event, Event::Stopped).then_some(()))
+    }
+
     /// Asks what no input is to blame for, so that a death is an error.
     fn demand<T>(
         &mut self,

@@ -1,5 +1,6 @@
 //! How a worker is started: by us, or by the engine whose guest it is.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -62,6 +63,7 @@ pub struct Launch {
     pub guest: Option<Guest>,
     /// An old build of the oracle, for each side to be judged against.
     pub past: Option<PathBuf>,
+pub environment: Vec<(&'static str, OsString)>,
 }
 
 impl Launch {
@@ -92,6 +94,11 @@ impl Launch {
                 command.env_remove(name);
             }
             command.args(&guest.arguments).envs(guest.environment.iter().copied());
+        }
+        command.envs(self.environment.iter().cloned());
+        // A store's credentials are not for the sides, which may print them or pass them on.
+        for (name, _) in std::env::vars_os().filter(|it| it.0.as_encoded_bytes().starts_with(b"AWS_")) {
+            command.env_remove(name);
         }
         match &self.past {
             Some(past) => command.env(PAST_VARIABLE, past),

@@ -95,7 +95,9 @@ impl Description {
 pub enum Request {
     /// Answered by `Judged`. The sides in the bit set `left_out` are not called.
     Judge { input: Blob, left_out: u64 },
-    /// Answered by `Checked`.
+    /// Runs this many steps of a fixed loop, as a measure of the machine. Answered by `Stopped`.
+Spin(u64),
+/// Answered by `Checked`.
     Check,
     /// Answered by `Fixtures`.
     Fixtures(PathBuf),
@@ -232,11 +234,13 @@ pub struct Swept {
     /// `None` if the sides agree.
     pub judgement: Option<Judgement>,
     pub novel: bool,
+/// The group of each side that was compared.
+pub groups: Vec<Option<u8>>,
     /// The indices of the rules that applied.
     pub rules: Vec<usize>,
 }
 
-pub(crate) fn encode(message: &impl Serialize) -> Vec<u8> {
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
     let mut frame = postcard::to_extend(message, vec![0; 8]).expect("messages serialize");
     let len = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&len.to_le_bytes());
@@ -247,7 +251,7 @@ pub(crate) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Resul
     pipe.write_all(&encode(message))
 }
 
-pub(crate) fn receive<M: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<M> {
+pub fn receive<M: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<M> {
     let mut len = [0; 8];
     pipe.read_exact(&mut len)?;
     let mut frame = Vec::new();

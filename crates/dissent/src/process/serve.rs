@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::hint::black_box;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,6 +16,7 @@ use super::protocol::{
 use super::system;
 #[cfg(dissent_engine)]
 use crate::engine::guest::Runtime;
+use crate::engine::rng::Rng;
 use crate::engine::{self, Coverage, counters};
 use crate::judge::Judge;
 #[cfg(dissent_engine)]
@@ -198,6 +200,15 @@ fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
                 panic::ECHO.store(false, Relaxed);
                 Event::Judged(judgement)
             }
+            Request::Spin(steps) => {
+                // Loads, stores and branches that depend on each other, as a parser has.
+                let (mut rng, mut table) = (Rng::new(0), [0_u8; 4096]);
+                for _ in 0..steps {
+                    let at = rng.below(table.len());
+                    table[at] = if table[at] & 1 == 0 { black_box(table[at / 2]) } else { at as u8 } ^ 1;
+                }
+                Event::Stopped
+            }
             Request::Check => Event::Checked(judge.troubles()),
             Request::Fixtures(file) => Event::Fixtures(judge.read_fixtures(&file)),
             Request::Sweep { inputs, sieve } => {
@@ -251,8 +262,7 @@ fn sweep(
         let novel = novel && (sieve == Sieve::Features || agree && coverage.fresh_edge());
         Swept {
             judgement: (!agree).then(|| judge.judgement()),
-            novel,
-            rules: judge.applied_rules().to_vec(),
+            novel, groups: judge.groups(), rules: judge.applied_rules().to_vec(),
         }
     };
     inputs.iter().enumerate().map(one).collect()

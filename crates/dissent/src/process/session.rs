@@ -103,6 +103,11 @@ impl Session {
         self.worker.as_ref().map_or(0, |worker| worker.counts().compared.load(Relaxed))
     }
 
+    /// Lets the worker end by itself, and returns whether it did so in time.
+    pub fn close(mut self, limit: Duration) -> bool {
+        self.worker.take().is_some_and(|worker| worker.close(limit))
+    }
+
     /// Ends the worker, so that the next input meets a fresh process.
     pub fn restart(&mut self) {
         self.worker = None;
@@ -198,7 +203,7 @@ impl Session {
             if fatal.take_if(|at| *at == done).is_some() {
                 let judgement = Some(self.judge(inputs[done].as_ref())?);
                 let judgement = judgement.filter(|it| it.verdict != crate::Verdict::Agree);
-                each(done, Swept { judgement, novel: false, rules: Vec::new() });
+                each(done, Swept { judgement, novel: false, groups: Vec::new(), rules: Vec::new() });
                 done += 1;
                 continue;
             }

@@ -178,6 +178,12 @@ impl Worker {
         }
     }
 
+    /// Lets it end by itself, and returns whether it did so in time.
+    pub(super) fn close(mut self, limit: Duration) -> bool {
+        self.requests = None;
+        self.reap(limit).is_ok_and(|status| status.success())
+    }
+
     /// Kills the worker and whatever it started, but not its host.
     fn kill(&mut self) {
         match &self.host {

@@ -1,7 +1,7 @@
 //! Which packages differ between today's build and an old one, going by what was compiled.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
@@ -15,7 +15,8 @@ use super::registry::RELEASED_MANIFEST;
 use super::tree::Tree;
 use crate::build::Compiled;
 use crate::git::Repository;
-use crate::workspace::{Workspace, read_manifest};
+use crate::manifest::{read_manifest};
+use crate::workspace::{Workspace};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Changes {
@@ -82,6 +83,12 @@ impl Compiled {
         }
         packages.remove("dissent");
         packages
+    }
+
+    /// The source files of the packages that are chosen by their name and whether they are local.
+    pub fn sources_of(&self, is_chosen: &dyn Fn(&str, bool) -> bool) -> BTreeSet<PathBuf> {
+        let chosen = self.artifacts.iter().filter(|it| is_chosen(&identify(it).0, is_local(it)));
+        chosen.flat_map(|artifact| self.sources(artifact)).collect()
     }
 
     /// Whether a package of this build is as some registry has it.

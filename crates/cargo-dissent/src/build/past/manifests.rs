@@ -9,7 +9,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Tab
 
 use super::Task;
 use super::tree::Tree;
-use crate::workspace::{read_manifest, table_at};
+use crate::manifest::{read_manifest, table_at};
 
 const KINDS: [&str; 5] = [
     "dependencies",

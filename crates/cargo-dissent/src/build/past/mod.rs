@@ -17,13 +17,13 @@ pub use registry::releases_between;
 use tempfile::TempPath;
 use tree::Tree;
 
-use super::{Compiled, Order, compile};
-use crate::baseline::Baseline;
+use super::{Compiled, Order, Purpose, compile};
+use crate::against::Against;
 use crate::exit::broken;
 use crate::workspace::{Oracle, Workspace};
 
 pub struct Past {
-    pub baseline: Baseline,
+    pub against: Against,
     /// Its own link to the library, which the next old build replaces.
     pub library: TempPath,
     pub changes: Changes,
@@ -35,7 +35,7 @@ struct Task<'a> {
     workspace: &'a Workspace,
     oracle: &'a Oracle,
     today: &'a Compiled,
-    baseline: &'a Baseline,
+    against: &'a Against,
     folder: PathBuf,
     is_quiet: bool,
 }
@@ -45,17 +45,17 @@ pub(super) fn build(
     workspace: &Workspace,
     oracle: &Oracle,
     today: &Compiled,
-    baseline: &Baseline,
+    against: &Against,
     is_quiet: bool,
 ) -> Result<Past> {
     // Cargo goes by files' times, which it can trust only within one kind of tree.
-    let kind = if baseline.commit.is_some() { "commit" } else { "releases" };
+    let kind = if against.commit.is_some() { "commit" } else { "releases" };
     let folder = workspace.target_dir.join("dissent/old").join(kind);
     fs_err::create_dir_all(&folder)?;
     let lock = fs_err::File::create(folder.join("lock"))?;
     lock.lock()?;
     head_start::give(today, &folder.join("target"))?;
-    let task = Task { workspace, oracle, today, baseline, folder, is_quiet };
+    let task = Task { workspace, oracle, today, against, folder, is_quiet };
     let mut floors = Some(0);
     match task.attempt(&mut floors) {
         Err(_) if floors > Some(0) => {
@@ -73,9 +73,9 @@ pub(super) fn build(
 impl Task<'_> {
     /// `floors` counts the dependencies that are held at their least version, unless it is `None`.
     fn attempt(&self, floors: &mut Option<usize>) -> Result<Past> {
-        let Self { workspace, oracle, today, baseline, .. } = *self;
-        let tree = Tree::plant(workspace, baseline.commit.as_deref(), &self.folder)?;
-        let unfit = || format!("the oracle does not build against {baseline}");
+        let Self { workspace, oracle, today, against, .. } = *self;
+        let tree = Tree::plant(workspace, against.commit.as_deref(), &self.folder)?;
+        let unfit = || format!("the oracle does not build against {against}");
         let mut manifests = Manifests::load(self, &tree).with_context(unfit).map_err(broken)?;
         pins::apply(self, &mut manifests, floors)?;
         self.overlay(&tree, &manifests.package)?;
@@ -84,7 +84,7 @@ impl Task<'_> {
             root: &manifests.root,
             parent: &self.folder.join("target"),
             sanitizer: None,
-            is_past: true,
+            purpose: Purpose::Past,
             is_quiet: self.is_quiet,
         };
         let compiled = compile(workspace, oracle, &order)?.ok_or_else(|| {
@@ -98,22 +98,19 @@ impl Task<'_> {
         let link = |path: &Path| std::fs::hard_link(&compiled.program, path);
         let library =
             tempfile::Builder::new().suffix(".so").make_in(&self.folder, link)?.into_temp_path();
-        Ok(Past { baseline: baseline.clone(), library, changes, compiled })
+        Ok(Past { against: against.clone(), library, changes, compiled })
     }
 
     /// Puts today's oracle into the old package. What it includes from outside `oracles/` is code
     /// under test, and so stays old, unless it is new.
     fn overlay(&self, tree: &Tree, package: &Path) -> Result<()> {
-        let (home, oracles) =
-            (self.oracle.manifest.with_file_name(""), self.oracle.layout.root.join("oracles"));
-        for file in self.today.sources(self.today.test()) {
+        let home = self.oracle.manifest.with_file_name("");
+for file in self.today.sources(self.today.test()) {
             let place = path_clean::clean(
                 package.join(pathdiff::diff_paths(&file, &home).unwrap_or_default()),
             );
             let is_generated = file.starts_with(&self.workspace.target_dir);
-            // A package that is under `oracles/` has its own code there too.
-            let is_own_code = home.starts_with(&oracles) && file.starts_with(home.join("src"));
-            let is_oracle = file.starts_with(&oracles) && !is_own_code;
+            let is_oracle = self.oracle.has_file(&file);
             if file.is_file() && !is_generated && (is_oracle || !place.exists()) {
                 tree.copy(&file, &place)?;
             }

@@ -13,7 +13,7 @@ use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
 use super::manifests::Manifests;
 use super::tree::RELEASES;
 use super::{Task, registry};
-use crate::baseline::Release;
+use crate::against::Release;
 use crate::exit::broken;
 
 /// What compatible versions share.
@@ -42,7 +42,7 @@ impl Graph {
             (manifests.package.join("Cargo.toml"), task.workspace.feature_flags(task.oracle));
         let graph = registry::resolve(task.workspace, &manifest, features).map(Self);
         graph
-            .with_context(|| format!("the oracle does not build against {}", task.baseline))
+            .with_context(|| format!("the oracle does not build against {}", task.against))
             .map_err(broken)
     }
 
@@ -96,12 +96,12 @@ pub(super) fn apply(
     manifests: &mut Manifests,
     floors: &mut Option<usize>,
 ) -> Result<()> {
-    if task.baseline.releases.is_empty() {
+    if task.against.releases.is_empty() {
         return Ok(());
     }
     let today = Graph::of(task, manifests)?;
     let (mut graph, mut copies) = (Graph(today.0.clone()), VecDeque::new());
-    for release in &task.baseline.releases {
+    for release in &task.against.releases {
         let package = graph.counterpart(release)?;
         if package.name != release.name {
             bail!("that crate is spelled {}", package.name);
@@ -114,7 +114,7 @@ pub(super) fn apply(
     while let Some((name, count)) = copies.pop_front().zip(floors.as_mut()) {
         let lowered = to_lower(&graph, &today, &name);
         for (package, release) in &lowered {
-            let is_chosen = task.baseline.releases.iter().any(|it| it.name == release.name);
+            let is_chosen = task.against.releases.iter().any(|it| it.name == release.name);
             // The least version that it names need not exist.
             if !is_chosen && stand_in(task, manifests, package, release).unwrap_or(false) {
                 copies.push_back(release.name.clone());

@@ -9,9 +9,10 @@ use cargo_metadata::{Metadata, Package};
 use toml_edit::{DocumentMut, value};
 
 use super::tree::copy_with_times;
-use crate::baseline::Release;
+use crate::against::Release;
 use crate::build::cargo;
-use crate::workspace::{Workspace, read_manifest};
+use crate::manifest::{read_manifest};
+use crate::workspace::{Workspace};
 
 /// In a copy of a release: its manifest as it was published.
 pub const RELEASED_MANIFEST: &str = "Cargo.toml.released";

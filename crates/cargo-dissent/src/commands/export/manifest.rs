@@ -8,7 +8,8 @@ use cargo_metadata::{Dependency, DependencyKind, Package};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use super::{Target, reference};
-use crate::workspace::{Workspace, has_library, read_manifest, table_at};
+use crate::manifest::{read_manifest, table_at};
+use crate::workspace::{Workspace, has_library};
 
 const TEMPLATE: &str = include_str!("Cargo.toml.txt");
 

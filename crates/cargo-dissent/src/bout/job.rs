@@ -27,7 +27,7 @@ pub fn run(
 ) -> Result<()> {
     let scratch = match lineup.iter().any(|ready| ready.runtime.is_some()) {
         true => Some(Scratch::new(
-            &shared.built.session(shared.options.limits.into())?.description,
+            &shared.built.session(shared.terms.limits)?.description,
             &plan,
         )?),
         false => None,
@@ -84,7 +84,7 @@ impl Job<'_> {
                 scratch.fill(&self.plan)?;
                 guest = ready.guest(scratch, &self.plan);
             }
-            let launch = Launch { guest, ..shared.built.launch(shared.options.limits.into()) };
+            let launch = Launch { guest, ..shared.built.launch(shared.terms.limits) };
             let (mut worker, description, _) = Worker::start(&launch)?;
             let (first_opening, stride) = self.plan.opening.unwrap_or_default();
             worker.counts().cursor.store(first_opening, Relaxed);
@@ -101,7 +101,7 @@ impl Job<'_> {
             self.plan.opening = self.plan.opening.map(|_| (cursor, stride));
             let Some(death) = death? else { break };
 
-            shared.campaign.store.add_pending(&death.input)?;
+            shared.bout.store.add_pending(&death.input)?;
             shared.pool().mark_fatal(&death.input);
             self.deaths.truncate(REMEMBERED_DEATHS - 1);
             self.deaths.push_front(Fatal::Alone(death.input.clone()));

@@ -1,15 +1,16 @@
 //! The command line.
 
+mod flags;
+pub mod values;
+
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use dissent::internal::{Limits, MAX_INPUT};
+pub use flags::{BuildFlags, CargoFlags, EngineChoice, FuzzFlags, LimitFlags, Outlets, Sanitizer};
+use values::choice;
 
-use crate::engines::Engine;
+use crate::campaign::Shard;
 
 /// The arguments as cargo passes them, also when the binary is run by its own name.
 pub fn arguments() -> Vec<OsString> {
@@ -29,7 +30,7 @@ pub enum Cargo {
 }
 
 const EXIT_CODES: &str =
-    "Exit codes: 0 nothing open, 1 open findings, 2 wrong usage or a bad file, 3 a broken run";
+    "Exit codes: 0 nothing open, 1 open findings or a failed gate, 2 wrong usage or a bad file, 3 a broken run";
 
 #[derive(Args)]
 pub struct Cli {
@@ -38,6 +39,12 @@ pub struct Cli {
     /// Print one JSON document on standard output
     #[arg(long, global = true)]
     pub json: bool,
+    /// Take the settings of this profile in dissent.toml
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Where the working corpus and the findings are [default: .dissent]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub state: Option<PathBuf>,
     #[command(flatten)]
     pub cargo: CargoFlags,
 }
@@ -75,6 +82,9 @@ pub enum Command {
     Show {
         /// A finding's id, or any unique prefix
         id: String,
+        /// As Markdown, for a bug report
+        #[arg(long)]
+        markdown: bool,
     },
     /// Write a finding to regressions/NAME/CASE.toml: a test that is red until the sides agree
     Keep(Keep),
@@ -89,7 +99,25 @@ pub enum Command {
     /// Work with an oracle's corpus
     #[command(subcommand)]
     Corpus(Corpus),
-    /// Write a package for cargo-fuzz, cargo-afl, cargo-hfuzz and cargo-bolero
+    /// Fuzz unattended, resuming if need be, and report what is new since the last campaign
+    Campaign(Campaign),
+    /// Join what a campaign's shards have stored, and report
+    Merge(Merge),
+    /// Write the report of the last campaign or run as HTML, JUnit and Markdown
+    Report {
+        /// [default: .dissent/report]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Build the oracles into a folder that runs campaigns without Rust
+    Bundle(Bundle),
+    /// Measure which lines and regions the corpus and the cases reach
+    Coverage(Coverage),
+    /// Measure how many of cargo-mutants' changes the replay catches
+    Mutants(Mutants),
+    /// Hold edges, rate and agreement to what baselines/NAME.toml records
+    Baseline(Baseline),
+    /// Write a package for cargo-fuzz and its like, or job files for a scheduler
     Export(Export),
     /// Try each engine on a canary, and say how to install what is missing
     Doctor,
@@ -97,77 +125,84 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Run {
-    /// NAME or PACKAGE/NAME [default: all]
-    pub names: Vec<String>,
-    /// The whole budget after the build, shared by the oracles
-    #[arg(long, default_value = "60s", value_parser = duration)]
-    pub time: Duration,
+    #[command(flatten)]
+    pub fuzz: FuzzFlags,
     /// Stop each worker after this many inputs. With --seed and one job, the run repeats exactly
     #[arg(long, value_name = "N")]
     pub runs: Option<u64>,
-    /// Worker processes [default: one for each core]
-    #[arg(long, short, value_name = "N", value_parser = jobs)]
-    pub jobs: Option<NonZeroUsize>,
-    /// Seed of the mutations [default: random]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// The longest generated input [default: 4096, or the longest seed]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_INPUT as u64))]
-    pub max_len: Option<u64>,
     /// Stop at the first open finding
     #[arg(long)]
     pub stop_at_first: bool,
-    #[command(flatten)]
-    pub build: BuildFlags,
-    #[command(flatten)]
-    pub limits: LimitFlags,
 }
 
 #[derive(Args)]
-pub struct BuildFlags {
-    /// What makes the inputs
-    #[arg(long, value_enum, default_value_t)]
-    pub engine: EngineChoice,
-    /// Fuzz with this sanitizer
-    #[arg(long, value_enum)]
-    pub sanitizer: Option<Sanitizer>,
-    /// Fuzz without it, but run each input of the corpus once with this sanitizer
-    #[arg(long, value_enum, value_name = "SANITIZER", conflicts_with = "sanitizer")]
-    pub sanitize_corpus: Option<Sanitizer>,
-    /// Judge each side against itself in an old build: of a git revision, or with other releases
-    #[arg(long, value_name = "REV|CRATE@VERSION")]
-    pub against: Vec<String>,
-    /// Pass over an oracle whose two builds are the same, even if all are
-    #[arg(long, requires = "against")]
-    pub skip_unchanged: bool,
+pub struct Campaign {
+    #[command(flatten)]
+    pub fuzz: FuzzFlags,
+    /// Be machine K of N, each of which has the whole --time
+    #[arg(long, value_name = "K/N", requires = "id")]
+    pub shard: Option<Shard>,
+    /// Start anew, even if the last campaign is unfinished
+    #[arg(long, conflicts_with = "id")]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub outlets: Outlets,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum EngineChoice {
-    #[default]
-    Builtin,
-    Libfuzzer,
-    Afl,
-    Honggfuzz,
-    /// Those that are installed, on one corpus
-    All,
+#[derive(Args)]
+pub struct Merge {
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
+    #[command(flatten)]
+    pub outlets: Outlets,
 }
 
-impl EngineChoice {
-    pub fn one(self) -> Option<Engine> {
-        match self {
-            Self::Builtin => Some(Engine::Builtin),
-            Self::Libfuzzer => Some(Engine::Libfuzzer),
-            Self::Afl => Some(Engine::Afl),
-            Self::Honggfuzz => Some(Engine::Honggfuzz),
-            Self::All => None,
-        }
-    }
+#[derive(Args)]
+pub struct Bundle {
+    pub dir: PathBuf,
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Sanitizer {
-    Address,
+#[derive(Args)]
+pub struct Coverage {
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
+    /// Leave out the working corpus, and count only what `cargo test` replays
+    #[arg(long)]
+    pub committed: bool,
+    /// [default: .dissent/coverage]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Mutants {
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
+    /// Let the packages' other tests catch mutants too
+    #[arg(long)]
+    pub with_tests: bool,
+    /// For cargo-mutants, such as --shard or --in-diff
+    #[arg(last = true)]
+    pub arguments: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Baseline {
+    /// NAME or PACKAGE/NAME [default: all]
+    pub names: Vec<String>,
+    /// Record today's figures instead
+    #[arg(long)]
+    pub update: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Scheduler {
+    Github,
+    Gitlab,
+    Slurm,
+    Kubernetes,
 }
 
 #[derive(Args)]
@@ -214,10 +249,13 @@ pub struct Record {
 pub struct Export {
     /// NAME or PACKAGE/NAME [default: all]
     pub names: Vec<String>,
-    /// The package's folder [default: fuzz, at the workspace's root]
+    /// Write job files for these schedulers instead of a package
+    #[arg(long, value_enum, value_delimiter = ',', conflicts_with = "names")]
+    pub jobs: Vec<Scheduler>,
+    /// The folder to write to [default: fuzz, or where the scheduler's files belong]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Write nothing, and exit with 1 if the package is out of date
+    /// Write nothing, and exit with 1 if what is there is out of date
     #[arg(long)]
     pub check: bool,
 }
@@ -300,104 +338,3 @@ pub enum Corpus {
     },
 }
 
-#[derive(Args, Clone, Copy)]
-pub struct LimitFlags {
-    /// The longest that a side may take on one input
-    #[arg(long, default_value = "5s", value_parser = duration)]
-    timeout: Duration,
-    /// The most memory that a worker may use
-    #[arg(long, default_value = "2GiB", value_parser = memory)]
-    memory: u64,
-}
-
-impl From<LimitFlags> for Limits {
-    fn from(flags: LimitFlags) -> Self {
-        Self { timeout: flags.timeout, memory: flags.memory }
-    }
-}
-
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Cargo's options")]
-pub struct CargoFlags {
-    /// Only this package's oracles
-    #[arg(long, short, global = true, value_name = "NAME")]
-    pub package: Vec<String>,
-    /// Every package's oracles, which is the default
-    #[arg(long, global = true, conflicts_with = "package")]
-    workspace: bool,
-    /// Features to turn on
-    #[arg(long, short = 'F', global = true)]
-    pub features: Vec<String>,
-    /// Turn on every feature
-    #[arg(long, global = true)]
-    pub all_features: bool,
-    /// Do not turn on the `default` feature
-    #[arg(long, global = true)]
-    pub no_default_features: bool,
-    /// Path to Cargo.toml
-    #[arg(long, global = true, value_name = "PATH")]
-    pub manifest_path: Option<PathBuf>,
-    /// Folder for build output
-    #[arg(long, global = true, value_name = "DIR")]
-    pub target_dir: Option<PathBuf>,
-    /// Override a value of cargo's configuration
-    #[arg(long, global = true, value_name = "KEY=VALUE")]
-    config: Vec<String>,
-    /// Fail if Cargo.lock would change
-    #[arg(long, global = true)]
-    locked: bool,
-    /// Do not use the network
-    #[arg(long, global = true)]
-    offline: bool,
-    /// Both --locked and --offline
-    #[arg(long, global = true)]
-    frozen: bool,
-}
-
-impl CargoFlags {
-    pub fn is_offline(&self) -> bool {
-        self.offline || self.frozen
-    }
-
-    /// The flags that every cargo command takes.
-    pub fn common(&self) -> Vec<String> {
-        let switches =
-            [(self.locked, "--locked"), (self.offline, "--offline"), (self.frozen, "--frozen")];
-        let switches = switches.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned());
-        switches.chain(self.config.iter().map(|value| format!("--config={value}"))).collect()
-    }
-
-    /// The same for a lock file of our own.
-    pub fn unlocked(&self) -> Vec<String> {
-        Self { locked: false, frozen: false, offline: self.is_offline(), ..self.clone() }.common()
-    }
-}
-
-/// A bare number is seconds, as for every other fuzzer.
-fn duration(text: &str) -> Result<Duration, String> {
-    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
-    let parsed = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
-    match parsed {
-        Ok(duration) if !duration.is_zero() && duration <= YEAR => Ok(duration),
-        Ok(_) => Err("it must be more than zero and at most a year".to_owned()),
-        Err(error) => Err(format!("{error}; write it like 90s, 10m or 2h")),
-    }
-}
-
-fn memory(text: &str) -> Result<u64, String> {
-    match text.parse::<ByteSize>() {
-        Ok(size) if size >= ByteSize::mib(32) => Ok(size.as_u64()),
-        Ok(_) => Err("a worker needs at least 32MiB; write it like 512MiB or 2GiB".to_owned()),
-        Err(error) => Err(format!("{error}; write it like 512MiB or 2GiB")),
-    }
-}
-
-fn choice(text: &str) -> Result<(String, Option<String>), String> {
-    let (id, rest) = text.split_once('=').map_or((text, None), |(id, rest)| (id, Some(rest)));
-    Ok((id.to_owned(), rest.map(str::to_owned)))
-}
-
-fn jobs(text: &str) -> Result<NonZeroUsize, String> {
-    let jobs = text.parse().ok().filter(|jobs: &NonZeroUsize| jobs.get() <= 1024);
-    jobs.ok_or_else(|| "it must be a number from 1 to 1024".to_owned())
-}

@@ -84,7 +84,7 @@ impl<'a> Shift<'a> {
                     stopped_at = Some(now);
                 }
                 // A report would change the worker's heap at a time that does not repeat.
-                None if now - reported_at > REPORT_EVERY && shared.options.runs.is_none() => {
+                None if now - reported_at > REPORT_EVERY && shared.terms.runs.is_none() => {
                     self.worker.send(&Request::Report);
                     reported_at = now;
                 }
@@ -114,7 +114,7 @@ impl<'a> Shift<'a> {
                 shared
                     .hanging
                     .fetch_or(hangs.rfold(0, |all, it| all << 1 | u64::from(it)), Relaxed);
-                shared.campaign.store.add_pending(&input)?;
+                shared.bout.store.add_pending(&input)?;
                 shared.credit().failed(self.engine, &input);
                 job.notify(Notice::Failed { input: input.into_vec(), seen: judgement.into() });
             }

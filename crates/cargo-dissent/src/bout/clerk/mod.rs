@@ -70,12 +70,12 @@ struct Clerk<'a> {
 
 /// Runs until the jobs have ended, and returns the record without its counts.
 pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
-    let campaign = shared.campaign;
+    let bout = shared.bout;
     let mut triage = shared.sanitized.unwrap_or(shared.built).triage(
-        shared.options.limits.into(),
-        &campaign.store,
-        campaign.oracle,
-        campaign.findings.clone(),
+        shared.terms.limits,
+        &bout.store,
+        bout.oracle,
+        shared.findings.clone(),
     )?;
     triage.session.abandon = interrupt::requested;
     let rules = triage.session.description.rules.clone();
@@ -103,11 +103,11 @@ pub fn run(shared: &Shared, inbox: &Receiver<Notice>) -> Result<Record> {
         }
         served => served?,
     }
-    for finding in &clerk.triage.ledger[campaign.findings.len()..] {
+    for finding in &clerk.triage.ledger[shared.findings.len()..] {
         shared.credit().found(&finding.original);
     }
     let mut record = Record::new(
-        campaign.oracle,
+        bout.oracle,
         Counts::default(),
         clerk.triage.ledger.iter().map(Row::from).collect(),
     );
@@ -147,24 +147,24 @@ impl Clerk<'_> {
     }
 
     fn serve(&mut self, inbox: &Receiver<Notice>) -> Result<()> {
-        let (campaign, in_time) = (self.shared.campaign, self.in_time());
+        let (bout, in_time) = (self.shared.bout, self.in_time());
         let in_overtime = self.in_overtime();
         self.triage.recheck(&in_overtime)?;
-        if !campaign.cases.is_empty() {
+        if !bout.cases.is_empty() {
             self.learn()?;
-            self.triage.pin(&campaign.cases, &|| !interrupt::requested())?;
+            self.triage.pin(&bout.cases, &|| !interrupt::requested())?;
         }
         if self.shared.sanitized.is_some() {
             self.screen_cases_and_seeds()?;
         }
-        for input in campaign.store.pending()? {
+        for input in bout.store.pending()? {
             if !in_overtime() {
                 self.untriaged += 1;
                 continue;
             }
             self.learn()?;
             self.triage.admit(&input, None, Effort::Screened, &in_time)?;
-            campaign.store.remove_pending(&input)?;
+            bout.store.remove_pending(&input)?;
         }
         let (mut saved_at, mut publish_at, mut ended) = (Instant::now(), Instant::now(), false);
         loop {
@@ -207,7 +207,7 @@ impl Clerk<'_> {
         let deadly = findings.iter().filter(|it| it.kind.is_fatal() && it.status != Status::Fixed);
         // What only a sanitizer stops may hide mismatches in a build without it.
         let deadly = deadly.filter(|it| {
-            shared.options.build.sanitizer.is_some()
+            shared.terms.is_sanitized
                 || Sanitizer::behind(&it.example.judgement).is_none()
         });
         shared.pool().avoid = deadly.clone().filter_map(|it| it.insight.fatal.clone()).collect();
@@ -227,7 +227,7 @@ impl Clerk<'_> {
     /// Learns from the new inputs of the corpus, or from an even sample of them.
     fn learn_up_to(&mut self, most: usize) -> Result<()> {
         if self.learned.is_none() {
-            self.triage.learn(&self.shared.campaign.seeds.own)?;
+            self.triage.learn(&self.shared.bout.seeds.own)?;
         }
         let inputs = self.shared.pool().lessons(&mut self.learned);
         let step = inputs.len().div_ceil(most).max(1);
@@ -235,13 +235,13 @@ impl Clerk<'_> {
     }
 
     fn is_answered(&self) -> bool {
-        self.shared.options.stop_at_first && self.shared.first_finding.get().is_some()
+        self.shared.terms.stop_at_first && self.shared.first_finding.get().is_some()
     }
 
     fn note_hit(&self, index: Index) {
         if self.triage.ledger[index].is_open() {
             self.shared.first_finding.get_or_init(|| self.shared.start.elapsed());
-            self.shared.stop.fetch_or(self.shared.options.stop_at_first, Relaxed);
+            self.shared.stop.fetch_or(self.shared.terms.stop_at_first, Relaxed);
         }
     }
 
@@ -279,7 +279,7 @@ impl Clerk<'_> {
                 None => self.triage.notes.extend(excuse.map(str::to_owned)),
             }
         }
-        self.shared.campaign.store.remove_pending(&input)
+        self.shared.bout.store.remove_pending(&input)
     }
 
     /// Confirms a hang, however late it is: a run that missed one would be falsely green.
@@ -293,7 +293,7 @@ impl Clerk<'_> {
         if self.triage.ledger.live(&hang.signature()).is_empty() {
             self.shared.hanging.store(0, Relaxed);
         }
-        self.shared.campaign.store.remove_pending(&hang.input)
+        self.shared.bout.store.remove_pending(&hang.input)
     }
 
     fn count(&mut self, hits: Hits, may_start: GoOn) -> Result<()> {
@@ -375,7 +375,7 @@ impl Clerk<'_> {
                 continue;
             }
             for input in queue.inputs.iter().take(MAX_LEFT) {
-                self.shared.campaign.store.add_pending(input)?;
+                self.shared.bout.store.add_pending(input)?;
                 left += 1;
             }
         }

@@ -14,10 +14,10 @@ const SCREENED_AT_ONCE: usize = 32;
 impl Clerk<'_> {
     /// However long it takes: this is the only test of a case that needs the sanitizer.
     pub(super) fn screen_cases_and_seeds(&mut self) -> Result<()> {
-        let campaign = self.shared.campaign;
+        let bout = self.shared.bout;
         let cases =
-            campaign.cases.iter().filter(|it| !matches!(it.expectation, Expectation::Known { .. }));
-        let inputs = cases.map(|case| &case.input).chain(&campaign.seeds.own).cloned().collect();
+            bout.cases.iter().filter(|it| !matches!(it.expectation, Expectation::Known { .. }));
+        let inputs = cases.map(|case| &case.input).chain(&bout.seeds.own).cloned().collect();
         self.screen(inputs, &|| !interrupt::requested())
     }
 
@@ -45,7 +45,7 @@ impl Clerk<'_> {
                 .extend(swept.judgement.filter(is_fatal).map(|seen| (batch[index].clone(), seen)));
         })?;
         for (input, seen) in faults {
-            self.shared.campaign.store.add_pending(&input)?;
+            self.shared.bout.store.add_pending(&input)?;
             self.shared.pool().mark_fatal(&input);
             self.settle(input, seen, may_start)?;
         }

@@ -9,7 +9,7 @@ use crate::git::Repository;
 use crate::workspace::Workspace;
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Baseline {
+pub struct Against {
     /// Without one, the old build is of the working tree.
     pub commit: Option<String>,
     pub releases: Vec<Release>,
@@ -21,7 +21,7 @@ pub struct Release {
     pub version: Version,
 }
 
-impl Baseline {
+impl Against {
     /// `None` if there are no words.
     pub fn parse(words: &[String], workspace: &Workspace) -> Result<Option<Self>> {
         let mut this = Self::default();
@@ -73,7 +73,7 @@ pub fn shortened(words: &[String]) -> Vec<&str> {
         .collect()
 }
 
-impl fmt::Display for Baseline {
+impl fmt::Display for Against {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&shortened(&self.words()).join(" and "))
     }
