@@ -20,6 +20,42 @@ fn r#json() {
 }
 
 #[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/own/own_cases.rs"]
+mod oracle_own_cases;
+
+#[test]
+fn r#own_cases() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_own_cases::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/own/own_dictionaries.rs"]
+mod oracle_own_dictionaries;
+
+#[test]
+fn r#own_dictionaries() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_own_dictionaries::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/own/own_packs.rs"]
+mod oracle_own_packs;
+
+#[test]
+fn r#own_packs() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_own_packs::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/own/own_protocol.rs"]
+mod oracle_own_protocol;
+
+#[test]
+fn r#own_protocol() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_own_protocol::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
 #[path = "../oracles/rules/regex.rs"]
 mod oracle_regex;
 

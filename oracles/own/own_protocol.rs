@@ -13,5 +13,7 @@ fn read(input: &[u8]) -> Option<std::io::Result<Vec<u8>>> {
 }
 
 dissent::main!(
-    dissent::Oracle::bytes().side("read", read).round_trip("sent", |frame| dissent::ok(frame.clone()))
+    dissent::Oracle::bytes()
+        .side("read", read)
+        .round_trip("sent", |frame| dissent::ok(frame.clone()))
 );

@@ -120,7 +120,10 @@ impl TryFrom<f64> for Percent {
 }
 
 /// A value that is read as its flag's is, from a string or a number.
-fn as_flag<'de, D: Deserializer<'de>, T>(from: D, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, D::Error> {
+fn as_flag<'de, D: Deserializer<'de>, T>(
+    from: D,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a whole number")]
     enum Written {
@@ -160,28 +163,49 @@ impl Config {
     /// The settings of a profile, over those of the top level.
     pub fn load(root: &Path, profile: Option<&str>) -> Result<Self> {
         let path = root.join(FILE);
-        let text = if path.symlink_metadata().is_ok() { fs_err::read_to_string(&path)? } else { String::new() };
+        let text = if path.symlink_metadata().is_ok() {
+            fs_err::read_to_string(&path)?
+        } else {
+            String::new()
+        };
         Self::parse(&text, profile).with_context(|| format!("in {}", crate::report::shown(&path)))
     }
 
     fn parse(text: &str, profile: Option<&str>) -> Result<Self> {
         // A later format's keys are unknown here, and its version is the better message.
-        let format = text.parse::<toml_edit::DocumentMut>().ok().and_then(|it| it.get("format")?.as_integer());
-        if let Some(format) = format.filter(|&format| format != FORMAT.into()) {
+        let format = text
+            .parse::<toml_edit::DocumentMut>()
+            .ok()
+            .and_then(|it| it.get("format")?.as_integer());
+        if let Some(format) = format.filter(|&format| format != i64::from(FORMAT)) {
             bail!("it has format {format}, and this cargo-dissent reads format {FORMAT}");
         }
-        let mut top: Self = toml_edit::de::from_str(text).map_err(|error| anyhow::anyhow!("{}", error.to_string().trim_end()))?;
+        let mut top: Self = toml_edit::de::from_str(text)
+            .map_err(|error| anyhow::anyhow!("{}", error.to_string().trim_end()))?;
         for (name, it) in &top.profile {
-            ensure!(it.format.is_none() && it.profile.is_empty(), "the profile `{name}` cannot have `format` or `profile`");
+            ensure!(
+                it.format.is_none() && it.profile.is_empty(),
+                "the profile `{name}` cannot have `format` or `profile`"
+            );
         }
-        for excuse in top.profile.values().chain([&top]).flat_map(|it| &it.mutants).flat_map(|it| &it.excused) {
+        for excuse in
+            top.profile.values().chain([&top]).flat_map(|it| &it.mutants).flat_map(|it| &it.excused)
+        {
             let is_whole = !excuse.reason.trim().is_empty() && !excuse.source.trim().is_empty();
-            ensure!(is_whole, "the excuse for `{}` needs its `source` and a `reason`", excuse.mutation);
+            ensure!(
+                is_whole,
+                "the excuse for `{}` needs its `source` and a `reason`",
+                excuse.mutation
+            );
         }
         let Some(name) = profile else { return Ok(top) };
         let names = Vec::from_iter(top.profile.keys().cloned()).join(", ");
-        let there_are = if names.is_empty() { String::new() } else { format!("; there are: {names}") };
-        let mut own = top.profile.remove(name).with_context(|| format!("there is no `[profile.{name}]`{there_are}"))?;
+        let there_are =
+            if names.is_empty() { String::new() } else { format!("; there are: {names}") };
+        let mut own = top
+            .profile
+            .remove(name)
+            .with_context(|| format!("there is no `[profile.{name}]`{there_are}"))?;
         for (name, general) in top.oracle {
             let special = own.oracle.remove(&name).unwrap_or_default();
             own.oracle.insert(name, special.or(general));
@@ -198,7 +222,10 @@ impl Config {
     pub fn for_oracle(&self, names: [&str; 2]) -> ForOracle {
         let Self { floor, max_len, timeout, memory, .. } = *self;
         let general = ForOracle { floor, max_len, timeout, memory, sweep: None };
-        names.iter().filter_map(|name| self.oracle.get(*name).cloned()).rfold(general, |all, it| it.or(all))
+        names
+            .iter()
+            .filter_map(|name| self.oracle.get(*name).cloned())
+            .rfold(general, |all, it| it.or(all))
     }
 }
 
@@ -213,7 +240,10 @@ mod tests {
         let night = Config::parse(text, Some("night")).unwrap();
         let [a, b] = ["a", "b"].map(|name| night.for_oracle(["p/x", name]));
         assert_eq!((a.timeout.unwrap().as_secs(), b.timeout.unwrap().as_secs()), (3, 2));
-        assert_eq!((night.time.unwrap().as_secs(), b.memory, b.max_len), (90, Some(1 << 30), Some(7)));
+        assert_eq!(
+            (night.time.unwrap().as_secs(), b.memory, b.max_len),
+            (90, Some(1 << 30), Some(7))
+        );
     }
 
     #[test]
@@ -226,7 +256,10 @@ mod tests {
             ("coverage.lines = 0.85", "per cent"),
             ("format = 2\nnew = 1", "has format 2"),
             ("engine = 'best'", "libfuzzer"),
-            ("[[mutants.excused]]\nfile = 'a'\nmutation = 'b'\nsource = 'c'\nreason = ''", "`reason`"),
+            (
+                "[[mutants.excused]]\nfile = 'a'\nmutation = 'b'\nsource = 'c'\nreason = ''",
+                "`reason`",
+            ),
             ("[profile.day]", "no `[profile.night]`; there are: day"),
         ] {
             let error = Config::parse(text, Some("night")).err().unwrap().to_string();

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use dissent::internal::{files_if_any, files_under};
 
+use crate::manifest::read_manifest;
 use crate::report::shown;
-use crate::manifest::{read_manifest};
 
 /// The files at or under a path that are inputs for the oracle with this name.
 pub fn inputs(path: &Path, oracle: &str) -> Result<Vec<PathBuf>> {

@@ -31,4 +31,3 @@ pub fn table_at<'a, 'b>(
         item[key].or_insert(new)
     })
 }
-

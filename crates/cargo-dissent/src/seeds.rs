@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use dissent::internal::{Case, Layout, files_if_any, load_cases, read_input, Session};
+use dissent::internal::{Case, Layout, Session, files_if_any, load_cases, read_input};
 
 pub struct Seeds {
     /// The files under `corpus/NAME/` that are the user's.
@@ -33,8 +33,10 @@ pub fn cases(layout: &Layout) -> Result<Vec<Case>> {
 
 /// All the inputs that `cargo test` replays, apart from those that are known to end the process.
 pub fn committed(layout: &Layout, session: &mut Session) -> Result<Vec<Vec<u8>>> {
-    let (Seeds { own, saved }, cases) = (Seeds::load(layout)?, [cases(layout)?, session.fixtures()?].concat());
-    let cases = cases.into_iter().filter(|case| !case.expectation.is_fatal()).map(|case| case.input);
+    let (Seeds { own, saved }, cases) =
+        (Seeds::load(layout)?, [cases(layout)?, session.fixtures()?].concat());
+    let cases =
+        cases.into_iter().filter(|case| !case.expectation.is_fatal()).map(|case| case.input);
     Ok(own.into_iter().chain(saved.into_iter().map(|(_, input)| input)).chain(cases).collect())
 }
 

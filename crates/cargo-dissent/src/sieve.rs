@@ -26,7 +26,8 @@ pub fn matrix(session: &mut Session, inputs: &[Vec<u8>]) -> Result<Matrix> {
     let sample = Vec::from_iter(inputs.iter().step_by(inputs.len().div_ceil(most).max(1)));
     let mut pairs = vec![vec![(0, 0); sides.len()]; sides.len()];
     let swept = session.sweep(&sample, Sieve::Off, |_, swept| {
-        let groups = || swept.groups.iter().enumerate().filter_map(|(side, it)| Some((side, (*it)?)));
+        let groups =
+            || swept.groups.iter().enumerate().filter_map(|(side, it)| Some((side, (*it)?)));
         for ((a, ours), (b, theirs)) in groups().flat_map(|a| groups().map(move |b| (a, b))) {
             pairs[a][b] = (pairs[a][b].0 + 1, pairs[a][b].1 + u64::from(ours == theirs));
         }

@@ -62,7 +62,13 @@ impl Workspace {
     pub fn load(cli: &Cli) -> Result<Self> {
         let mut this = match Bundle::around_here()? {
             Some((bundle, root)) => {
-                let mut this = Self::new(&cli.cargo, root.clone(), root.join("target"), Vec::new(), bundle.oracles(&root)?);
+                let mut this = Self::new(
+                    &cli.cargo,
+                    root.clone(),
+                    root.join("target"),
+                    Vec::new(),
+                    bundle.oracles(&root)?,
+                );
                 this.bundle = Some(bundle);
                 this
             }
@@ -72,27 +78,54 @@ impl Workspace {
         // A bundle may have only some of them.
         for name in this.config.oracle.keys().filter(|_| this.bundle.is_none()) {
             let is_it = |it: &Oracle| it.layout.name == *name || it.full_name() == *name;
-            anyhow::ensure!(this.oracles.iter().any(is_it), "{} has settings for `{name}`, which is no oracle", config::FILE);
+            anyhow::ensure!(
+                this.oracles.iter().any(is_it),
+                "{} has settings for `{name}`, which is no oracle",
+                config::FILE
+            );
         }
         let (chosen, all) = (&cli.cargo.package, this.oracles.iter());
-        if let Some(names) = this.config.oracles.as_mut().filter(|_| !chosen.is_empty() || this.bundle.is_some()) {
+        if let Some(names) =
+            this.config.oracles.as_mut().filter(|_| !chosen.is_empty() || this.bundle.is_some())
+        {
             let here = all.filter(|it| chosen.is_empty() || chosen.contains(&it.package));
-            names.retain(|name| here.clone().any(|it| it.layout.name == *name || it.full_name() == *name));
+            names.retain(|name| {
+                here.clone().any(|it| it.layout.name == *name || it.full_name() == *name)
+            });
         }
         this.packages.retain(|package| chosen.is_empty() || chosen.contains(&package.name));
         this.oracles.retain(|oracle| chosen.is_empty() || chosen.contains(&oracle.package));
         if let Some(state) = &cli.state {
             this.state = std::path::absolute(state)?;
-        } else if let Command::Campaign(crate::cli::Campaign { shard: Some(shard), .. }) = cli.command {
+        } else if let Command::Campaign(crate::cli::Campaign { shard: Some(shard), .. }) =
+            cli.command
+        {
             // Shards may share a disk. No package has a dot in its name.
             this.state.push(format!("shard.{}", shard.index));
         }
         Ok(this)
     }
 
-    fn new(flags: &CargoFlags, root: PathBuf, target_dir: PathBuf, packages: Vec<Package>, oracles: Vec<Oracle>) -> Self {
-        let (state, layouts) = (root.join(".dissent"), oracles.iter().map(|it| it.layout.clone()).collect());
-        Self { root, target_dir, state, flags: flags.clone(), config: Config::default(), bundle: None, packages, oracles, layouts }
+    fn new(
+        flags: &CargoFlags,
+        root: PathBuf,
+        target_dir: PathBuf,
+        packages: Vec<Package>,
+        oracles: Vec<Oracle>,
+    ) -> Self {
+        let (state, layouts) =
+            (root.join(".dissent"), oracles.iter().map(|it| it.layout.clone()).collect());
+        Self {
+            root,
+            target_dir,
+            state,
+            flags: flags.clone(),
+            config: Config::default(),
+            bundle: None,
+            packages,
+            oracles,
+            layouts,
+        }
     }
 
     fn of_cargo(flags: &CargoFlags) -> Result<Self> {

@@ -129,7 +129,7 @@ pub mod internal {
     use std::process::ExitCode;
 
     pub use crate::dictionary::parse as parse_dictionary;
-pub use crate::engine::Fatal;
+    pub use crate::engine::Fatal;
     pub use crate::input::{Form, MAX_INPUT};
     #[cfg(dissent_engine)]
     pub use crate::judge::past::{Export, export};

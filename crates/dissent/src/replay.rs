@@ -99,7 +99,8 @@ impl Replay {
                     output,
                     locate: None,
                     guest: None,
-                    past: None, environment: Vec::new(),
+                    past: None,
+                    environment: Vec::new(),
                 })
             })
             .map_err(|error| error.to_string())?;

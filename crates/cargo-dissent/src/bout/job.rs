@@ -26,10 +26,7 @@ pub fn run(
     notices: &Sender<Notice>,
 ) -> Result<()> {
     let scratch = match lineup.iter().any(|ready| ready.runtime.is_some()) {
-        true => Some(Scratch::new(
-            &shared.built.session(shared.terms.limits)?.description,
-            &plan,
-        )?),
+        true => Some(Scratch::new(&shared.built.session(shared.terms.limits)?.description, &plan)?),
         false => None,
     };
     let (runs, length) = (plan.runs, roster::turn(shared.deadline - shared.start, lineup.len()));

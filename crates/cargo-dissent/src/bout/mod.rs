@@ -56,7 +56,12 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn new(workspace: &Workspace, oracle: &Oracle, flags: &FuzzFlags, build: &BuildFlags) -> Self {
+    pub fn new(
+        workspace: &Workspace,
+        oracle: &Oracle,
+        flags: &FuzzFlags,
+        build: &BuildFlags,
+    ) -> Self {
         Self {
             jobs: flags.jobs.or(workspace.config.jobs),
             max_len: flags.max_len.or(workspace.settings(oracle).max_len),
@@ -79,8 +84,8 @@ pub struct Pulse {
 /// What the threads of a run share.
 struct Shared<'a> {
     bout: &'a Bout<'a>,
-/// As they were at the start.
-findings: Vec<Finding>,
+    /// As they were at the start.
+    findings: Vec<Finding>,
     built: &'a Built,
     /// The build through which each input of the corpus goes once, if any. Triage then uses it too.
     sanitized: Option<&'a Built>,
@@ -121,10 +126,13 @@ impl Shared<'_> {
     }
 
     fn counts(&self) -> Counts {
-Counts { compared: self.compared.load(Relaxed), inconclusive: self.inconclusive.load(Relaxed) }
-}
+        Counts {
+            compared: self.compared.load(Relaxed),
+            inconclusive: self.inconclusive.load(Relaxed),
+        }
+    }
 
-/// Stops the other threads if this one has failed.
+    /// Stops the other threads if this one has failed.
     fn checked<T>(&self, result: Result<T>) -> Result<T> {
         result.inspect_err(|_| self.stop.store(true, Relaxed)).map_err(broken)
     }
@@ -132,13 +140,18 @@ Counts { compared: self.compared.load(Relaxed), inconclusive: self.inconclusive.
 
 impl<'a> Bout<'a> {
     /// Reads all that the oracle has on disk.
-    pub fn load(workspace: &Workspace, oracle: &'a Oracle, terms: Terms, build: &BuildFlags) -> Result<Self> {
+    pub fn load(
+        workspace: &Workspace,
+        oracle: &'a Oracle,
+        terms: Terms,
+        build: &BuildFlags,
+    ) -> Result<Self> {
         let (seeds, cases) = (Seeds::load(&oracle.layout)?, seeds::cases(&oracle.layout)?);
-        let store = Store::of(workspace, oracle).sanitized(build.sanitizer.or(build.sanitize_corpus));
+        let store =
+            Store::of(workspace, oracle).sanitized(build.sanitizer.or(build.sanitize_corpus));
         let store = store.against(!build.against.is_empty());
         store.rows().map(|_| Self { oracle, store, seeds, terms, cases })
     }
-
 
     /// Makes sure that the oracle's programs run, and adds the cases that only it can read.
     pub fn equip(&mut self, builds: &Builds) -> Result<()> {
@@ -150,8 +163,11 @@ impl<'a> Bout<'a> {
         &self,
         builds: &Builds,
         engines: &[Ready],
-        seed: u64, budget: Duration, on_pulse: &mut dyn FnMut(Pulse) -> Result<()>) -> Result<Record> {
-let (start, terms) = (Instant::now(), &self.terms);
+        seed: u64,
+        budget: Duration,
+        on_pulse: &mut dyn FnMut(Pulse) -> Result<()>,
+    ) -> Result<Record> {
+        let (start, terms) = (Instant::now(), &self.terms);
         let jobs = terms.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
         let plan = self.plan(builds.literals.clone());
         if terms.runs.is_some_and(|runs| runs > 0) {
@@ -160,11 +176,12 @@ let (start, terms) = (Instant::now(), &self.terms);
         let saved = self.seeds.saved.iter().map(|(_, input)| input.clone()).collect();
         let shared = Shared {
             bout: self,
-findings: self.store.findings()?,
+            findings: self.store.findings()?,
             built: &builds.fuzzed,
             sanitized: builds.sanitized.as_ref(),
             credit: Mutex::default(),
-            terms, pool: Mutex::new(Pool::new(self.store.corpus()?, saved)),
+            terms,
+            pool: Mutex::new(Pool::new(self.store.corpus()?, saved)),
             start,
             deadline: start + budget,
             stop: AtomicBool::new(false),
@@ -182,7 +199,8 @@ findings: self.store.findings()?,
             backlog: AtomicBool::new(false),
             first_finding: OnceLock::new(),
         };
-        let mut progress = (terms.runs != Some(0)).then(|| Progress::new(&self.oracle.label, budget, jobs, seed));
+        let mut progress =
+            (terms.runs != Some(0)).then(|| Progress::new(&self.oracle.label, budget, jobs, seed));
         let lineup =
             |job| roster::lineup(job, jobs, engines.len()).into_iter().map(|at| &engines[at]);
         let lineups: Vec<Vec<&Ready>> = (0..jobs).map(|job| lineup(job).collect()).collect();
@@ -191,10 +209,12 @@ findings: self.store.findings()?,
             lineups.iter().filter(|it| it[0].engine == Engine::Builtin).count() as u64
         };
         let mut show = |pulse: Pulse| {
-progress.iter_mut().for_each(|it| it.update(pulse.counts.compared, pulse.edges, pulse.open));
-on_pulse(pulse)
-};
-let (triaged, fuzzed) = thread::scope(|scope| {
+            progress
+                .iter_mut()
+                .for_each(|it| it.update(pulse.counts.compared, pulse.edges, pulse.open));
+            on_pulse(pulse)
+        };
+        let (triaged, fuzzed) = thread::scope(|scope| {
             let (shared, (notices, inbox)) = (&shared, mpsc::channel());
             let clerk = scope.spawn(move || shared.checked(clerk::run(shared, &inbox)));
             let spawn_job = |index: usize| {
@@ -216,9 +236,9 @@ let (triaged, fuzzed) = thread::scope(|scope| {
         let (mut record, (), corpus) = (triaged?, fuzzed?, corpus?);
 
         let counts = shared.counts();
-if terms.runs != Some(0) {
-self.store.set_last_run(counts).map_err(broken)?;
-}
+        if terms.runs != Some(0) {
+            self.store.set_last_run(counts).map_err(broken)?;
+        }
         self.store.cache_rows();
         record.counts = counts;
         if let count @ 1.. = shared.unreferred.load(Relaxed) {
@@ -243,8 +263,8 @@ self.store.set_last_run(counts).map_err(broken)?;
             jobs,
             edges: shared.edges.load(Relaxed),
             corpus,
-open: record.findings.iter().filter(|it| it.is_open()).count(),
-restarts: shared.restarts.load(Relaxed),
+            open: record.findings.iter().filter(|it| it.is_open()).count(),
+            restarts: shared.restarts.load(Relaxed),
             interrupted: interrupt::requested(),
         });
         Ok(record)
@@ -267,7 +287,11 @@ restarts: shared.restarts.load(Relaxed),
 }
 
 /// Shows progress, saves the corpus and keeps the time, until `done`.
-fn watch(shared: &Shared, show: &mut dyn FnMut(Pulse) -> Result<()>, done: impl Fn() -> bool) -> Result<()> {
+fn watch(
+    shared: &Shared,
+    show: &mut dyn FnMut(Pulse) -> Result<()>,
+    done: impl Fn() -> bool,
+) -> Result<()> {
     // Fuzzing ends this much early if triage is behind.
     let reserve = ((shared.deadline - shared.start) / 20).min(Duration::from_secs(5));
     let mut checkpoint = Instant::now();
@@ -282,7 +306,7 @@ fn watch(shared: &Shared, show: &mut dyn FnMut(Pulse) -> Result<()>, done: impl 
             checkpoint = now;
         }
         let (edges, open) = (shared.edges.load(Relaxed), shared.open.load(Relaxed));
-show(Pulse { elapsed: now - shared.start, counts: shared.counts(), edges, open })?;
+        show(Pulse { elapsed: now - shared.start, counts: shared.counts(), edges, open })?;
         thread::sleep(Duration::from_millis(10));
     }
     Ok(())

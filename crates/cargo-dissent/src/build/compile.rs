@@ -120,8 +120,10 @@ fn command(workspace: &Workspace, oracle: &Oracle, order: &Order) -> Result<Comm
     let folder = wrapper::install(&mut cargo, order.parent, order.sanitizer, order.purpose)?;
     cargo.arg("--target-dir").arg(folder);
     cargo.args(PROFILE.map(|setting| format!("--config=profile.dissent.{setting}")));
-    cargo.args((order.purpose == Purpose::Coverage).then_some("--config=profile.dissent.opt-level=0"));
-cargo.args(workspace.feature_flags(oracle)).arg("--message-format=json-render-diagnostics");
+    cargo.args(
+        (order.purpose == Purpose::Coverage).then_some("--config=profile.dissent.opt-level=0"),
+    );
+    cargo.args(workspace.feature_flags(oracle)).arg("--message-format=json-render-diagnostics");
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     cargo.stderr(if order.is_quiet { Stdio::null() } else { Stdio::inherit() });
     Ok(cargo)

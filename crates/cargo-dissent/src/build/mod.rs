@@ -61,10 +61,11 @@ impl Builds {
             sanitized.join(Arc::clone(past))?;
         }
         let both = [&fuzzed.compiled].into_iter().chain(fuzzed.past().map(|past| &past.compiled));
+        let both = Vec::from_iter(both);
         let literals = match &workspace.bundle {
-Some(bundle) => bundle.entry(oracle).literals.clone(),
-None => literals::load(&Vec::from_iter(both))?,
-};
+            Some(bundle) => bundle.entry(oracle).literals.clone(),
+            None => literals::load(&both)?,
+        };
         Ok(Some(Self { fuzzed, sanitized, literals }))
     }
 }
@@ -114,7 +115,12 @@ pub fn build(
     };
     let (program, root) = (workspace.root.join(program), bundle.built_in.clone());
     let locate = places::locator(program.clone(), root.clone(), entry.library.join("src"));
-    Ok(Built { compiled: Compiled { program, artifacts: Vec::new(), scripts: Vec::new(), root }, package, locate, past: None })
+    Ok(Built {
+        compiled: Compiled { program, artifacts: Vec::new(), scripts: Vec::new(), root },
+        package,
+        locate,
+        past: None,
+    })
 }
 
 /// A build that has no counters for fuzzing, and writes a profile of its regions when it ends.
@@ -122,7 +128,13 @@ pub fn for_coverage(workspace: &Workspace, oracle: &Oracle) -> Result<Built> {
     build_for(Purpose::Coverage, workspace, oracle, None, "dissent/coverage")
 }
 
-fn build_for(purpose: Purpose, workspace: &Workspace, oracle: &Oracle, sanitizer: Option<Sanitizer>, folder: &str) -> Result<Built> {
+fn build_for(
+    purpose: Purpose,
+    workspace: &Workspace,
+    oracle: &Oracle,
+    sanitizer: Option<Sanitizer>,
+    folder: &str,
+) -> Result<Built> {
     if cfg!(not(target_os = "linux")) {
         return Err(broken(
             "an instrumented build needs Linux; `cargo test` replays on any system",
@@ -158,7 +170,7 @@ impl Built {
         is_quiet: bool,
     ) -> Result<()> {
         ensure!(workspace.bundle.is_none(), "a bundle has no old build");
-self.join(Arc::new(past::build(workspace, oracle, &self.compiled, against, is_quiet)?))
+        self.join(Arc::new(past::build(workspace, oracle, &self.compiled, against, is_quiet)?))
     }
 
     fn join(&mut self, past: Arc<Past>) -> Result<()> {
@@ -167,7 +179,7 @@ self.join(Arc::new(past::build(workspace, oracle, &self.compiled, against, is_qu
         Ok(())
     }
 
-    /// The same if there is a against, saying what differs. Returns false if nothing does.
+    /// The same if one is asked for, saying what differs. Returns false if nothing does.
     pub fn compare_with(
         &mut self,
         workspace: &Workspace,
@@ -193,7 +205,7 @@ self.join(Arc::new(past::build(workspace, oracle, &self.compiled, against, is_qu
             output: Output::Capture,
             locate: Some(self.past.as_ref().map_or(&self.locate, |(_, both)| both).clone()),
             guest: None,
-environment: Vec::new(),
+            environment: Vec::new(),
             past: self.past().map(|past| past.library.to_path_buf()),
         }
     }

@@ -81,8 +81,8 @@ pub(super) fn install(
         write_atomically(&stub, STUB.as_bytes())?;
     }
     if purpose != Purpose::Coverage {
-compilers.install(cargo, &folder)?;
-}
+        compilers.install(cargo, &folder)?;
+    }
     cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(STUB_PATH, stub);
     cargo.env(MARKER, config.build.rustc_wrapper.unwrap_or_default());
     match sanitizer {
@@ -109,7 +109,7 @@ pub fn run_if_asked() -> Option<ExitCode> {
 }
 
 fn is_for(purpose: Purpose) -> bool {
-std::env::var(PURPOSE).is_ok_and(|it| it == format!("{purpose:?}"))
+    std::env::var(PURPOSE).is_ok_and(|it| it == format!("{purpose:?}"))
 }
 
 fn rustc_if_asked() -> Option<Command> {

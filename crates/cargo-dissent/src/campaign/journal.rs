@@ -73,9 +73,21 @@ impl Turn {
 impl Journal {
     /// One with a new id, which is never saved.
     pub fn new(oracles: &[&Oracle], budget: Duration) -> Self {
-        let (saved, oracles) = (SystemTime::now(), oracles.iter().map(|it| it.full_name()).collect());
+        let (saved, oracles) =
+            (SystemTime::now(), oracles.iter().map(|it| it.full_name()).collect());
         let id = humantime::format_rfc3339_millis(saved).to_string();
-        Self { id, is_campaign: false, shard: None, budget, oracles, is_finished: false, saved, turns: Vec::new(), is_one_round: false, file: None }
+        Self {
+            id,
+            is_campaign: false,
+            shard: None,
+            budget,
+            oracles,
+            is_finished: false,
+            saved,
+            turns: Vec::new(),
+            is_one_round: false,
+            file: None,
+        }
     }
 
     /// Has it saved as the last plain run.
@@ -86,18 +98,30 @@ impl Journal {
 
     /// Makes it the store's campaign. If that is unfinished and is this one by its `id` or, without
     /// one, by its oracles and budget, it is resumed.
-    pub fn of_campaign(self, workspace: &Workspace, id: Option<&str>, shard: Option<Shard>, is_fresh: bool) -> Result<Self> {
+    pub fn of_campaign(
+        self,
+        workspace: &Workspace,
+        id: Option<&str>,
+        shard: Option<Shard>,
+        is_fresh: bool,
+    ) -> Result<Self> {
         store::create(&workspace.state)?;
-        let (path, lock) = (workspace.state.join("campaign.json"), fs_err::File::create(workspace.state.join("campaign.lock"))?);
+        let (path, lock) = (
+            workspace.state.join("campaign.json"),
+            fs_err::File::create(workspace.state.join("campaign.lock"))?,
+        );
         if lock.try_lock().is_err() {
             bail!("another campaign is running on {}", workspace.state.display());
         }
-        let last: Option<Self> = (path.exists() && !is_fresh).then(|| read_json(&path)).transpose()?;
+        let last: Option<Self> =
+            (path.exists() && !is_fresh).then(|| read_json(&path)).transpose()?;
         let is_it = |last: &Self| match id {
             Some(id) => last.id == id,
             None => {
                 let is_recent = last.saved.elapsed().unwrap_or_default() < RESUMABLE;
-                !last.is_finished && is_recent && (last.budget, &last.oracles) == (self.budget, &self.oracles)
+                !last.is_finished
+                    && is_recent
+                    && (last.budget, &last.oracles) == (self.budget, &self.oracles)
             }
         };
         let (id, turns) = match last.filter(is_it) {
@@ -127,19 +151,31 @@ impl Journal {
     /// Adds those of these turns that are of this campaign and new.
     pub fn adopt(&mut self, turns: Vec<Turn>) {
         let mut known: HashSet<u64> = self.turns.iter().map(|turn| turn.id).collect();
-        self.turns.extend(turns.into_iter().filter(|it| it.campaign == self.id && known.insert(it.id)));
+        self.turns
+            .extend(turns.into_iter().filter(|it| it.campaign == self.id && known.insert(it.id)));
     }
 
     pub fn own_turns<'a>(&'a self, oracle: &'a Oracle) -> impl Iterator<Item = &'a Turn> {
-        self.turns.iter().filter(|turn| turn.shard == self.shard && turn.is_of(oracle) && turn.seconds > 0.0)
+        self.turns
+            .iter()
+            .filter(|turn| turn.shard == self.shard && turn.is_of(oracle) && turn.seconds > 0.0)
     }
 
     /// The seconds of the budget that this machine has spent.
     pub fn spent(&self) -> f64 {
-        self.turns.iter().filter(|turn| turn.shard == self.shard).map(|turn| turn.seconds).sum::<f64>() + 0.0
+        self.turns
+            .iter()
+            .filter(|turn| turn.shard == self.shard)
+            .map(|turn| turn.seconds)
+            .sum::<f64>()
+            + 0.0
     }
 
-    pub(super) fn next_turn(&self, workspace: &Workspace, oracles: &[&Oracle]) -> Option<(usize, Duration)> {
+    pub(super) fn next_turn(
+        &self,
+        workspace: &Workspace,
+        oracles: &[&Oracle],
+    ) -> Option<(usize, Duration)> {
         let (budget, count) = (self.budget.as_secs_f64(), oracles.len() as f64);
         let (index, seconds) = if self.is_one_round {
             let index = oracles.iter().position(|it| self.own_turns(it).next().is_none())?;
@@ -151,21 +187,38 @@ impl Journal {
                 let mut standing = Standing::with_floor(floor);
                 for Turn { seconds, record, .. } in self.own_turns(oracle) {
                     let engines = record.fuzzed.iter().flat_map(|it| &it.engines);
-                    let (edges, findings) = engines.fold((0, 0), |all, it| (all.0 + it.edges, all.1 + it.findings));
+                    let (edges, findings) =
+                        engines.fold((0, 0), |all, it| (all.0 + it.edges, all.1 + it.findings));
                     standing.add_turn(*seconds, edges, findings);
                 }
                 standing
             };
-            schedule::next(&Vec::from_iter(oracles.iter().zip(floors).map(standing)), budget, self.spent())?
+            schedule::next(
+                &Vec::from_iter(oracles.iter().zip(floors).map(standing)),
+                budget,
+                self.spent(),
+            )?
         };
         Some((index, Duration::from_secs_f64(seconds)))
     }
 
     pub(super) fn begin(&mut self, oracle: &Oracle) -> &mut Turn {
         let record = Record::new(oracle, Counts::default(), Vec::new());
-        let (campaign, shard, budget, start) = (self.id.clone(), self.shard, self.budget, self.spent());
+        let (campaign, shard, budget, start) =
+            (self.id.clone(), self.shard, self.budget, self.spent());
         let (id, began) = (fastrand::u64(..), SystemTime::now());
-        self.turns.push(Turn { id, campaign, shard, budget, began, start, seconds: 0.0, points: Vec::new(), error: None, record });
+        self.turns.push(Turn {
+            id,
+            campaign,
+            shard,
+            budget,
+            began,
+            start,
+            seconds: 0.0,
+            points: Vec::new(),
+            error: None,
+            record,
+        });
         self.current()
     }
 
@@ -185,7 +238,8 @@ impl Journal {
         }
         (turn.seconds, turn.record.counts) = (seconds, counts);
         turn.record.fuzzed = Some(Fuzzed { seconds, edges, ..Fuzzed::default() });
-        let is_due = self.is_campaign && self.file.as_ref().is_some_and(|it| it.written.elapsed() > SAVE_EVERY);
+        let is_due = self.is_campaign
+            && self.file.as_ref().is_some_and(|it| it.written.elapsed() > SAVE_EVERY);
         if is_due { self.save() } else { Ok(()) }
     }
 
@@ -200,7 +254,8 @@ impl Journal {
     pub fn record(&self, oracle: &Oracle) -> Record {
         let mut turns = Vec::from_iter(self.turns.iter().filter(|turn| turn.is_of(oracle)));
         turns.sort_by_key(|turn| turn.began);
-        let start = Record { sides_met: false, ..Record::new(oracle, Counts::default(), Vec::new()) };
+        let start =
+            Record { sides_met: false, ..Record::new(oracle, Counts::default(), Vec::new()) };
         turns.into_iter().fold(start, |all, turn| all.and(&turn.record))
     }
 

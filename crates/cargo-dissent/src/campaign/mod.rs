@@ -47,7 +47,8 @@ pub struct Entrant<'a> {
 
 /// The named oracles, or those that the settings name, or all.
 pub fn chosen<'a>(workspace: &'a Workspace, names: &[String]) -> Result<Vec<&'a Oracle>> {
-    workspace.select(workspace.config.oracles.as_deref().filter(|_| names.is_empty()).unwrap_or(names))
+    workspace
+        .select(workspace.config.oracles.as_deref().filter(|_| names.is_empty()).unwrap_or(names))
 }
 
 pub fn budget(workspace: &Workspace, flags: &FuzzFlags) -> Duration {
@@ -66,14 +67,18 @@ impl<'a> Campaign<'a> {
     ) -> Result<Self> {
         let build: &BuildFlags = &flags.build.or(&workspace.config);
         let against = Against::parse(&build.against, workspace)?;
-        let bout = |&oracle| Bout::load(workspace, oracle, Terms::new(workspace, oracle, flags, build), build);
+        let bout = |&oracle| {
+            Bout::load(workspace, oracle, Terms::new(workspace, oracle, flags, build), build)
+        };
         let bouts = oracles.iter().map(bout).collect::<Result<Vec<_>>>()?;
-        let engines = engines::prepare(build.engine.unwrap_or_default(), &workspace.flags, reporter)?;
+        let engines =
+            engines::prepare(build.engine.unwrap_or_default(), &workspace.flags, reporter)?;
         let mut this = Self { workspace, entrants: Vec::new(), engines, journal, exchange: None };
         let mut unchanged = 0;
         for mut bout in bouts {
             let built = Builds::new(workspace, bout.oracle, build, against.as_ref(), reporter);
-            match built.and_then(|builds| builds.map(|it| bout.equip(&it).map(|()| it)).transpose()) {
+            match built.and_then(|builds| builds.map(|it| bout.equip(&it).map(|()| it)).transpose())
+            {
                 Ok(Some(builds)) => this.entrants.push(Entrant { bout, builds, minimal: None }),
                 Ok(None) => {
                     unchanged += 1;
@@ -98,10 +103,13 @@ impl<'a> Campaign<'a> {
         interrupt::catch()?;
         while !interrupt::requested() {
             let oracles = Vec::from_iter(self.entrants.iter().map(|it| it.bout.oracle));
-            let Some((index, length)) = self.journal.next_turn(self.workspace, &oracles) else { break };
+            let Some((index, length)) = self.journal.next_turn(self.workspace, &oracles) else {
+                break;
+            };
             // The first turn of each has the seed that was asked for, so that a run can be repeated.
             let earlier = self.journal.own_turns(oracles[index]).count() as u64;
-            let seed = seed ^ earlier << 32 ^ self.journal.shard.map_or(0, |it| u64::from(it.index) << 48);
+            let seed =
+                seed ^ earlier << 32 ^ self.journal.shard.map_or(0, |it| u64::from(it.index) << 48);
             match self.take_turn(index, length, seed) {
                 Ok(true) => break,
                 Ok(false) => {}
@@ -118,14 +126,22 @@ impl<'a> Campaign<'a> {
 
     /// Returns whether it has found what the run was to stop at.
     fn take_turn(&mut self, index: usize, length: Duration, seed: u64) -> Result<bool> {
-        let (start, Entrant { bout, builds, minimal }) = (Instant::now(), &mut self.entrants[index]);
+        let (start, Entrant { bout, builds, minimal }) =
+            (Instant::now(), &mut self.entrants[index]);
         self.journal.begin(bout.oracle);
-        let mut record = bout.run(builds, &self.engines, seed, length, &mut |pulse| self.journal.note(pulse))?;
+        let mut record =
+            bout.run(builds, &self.engines, seed, length, &mut |pulse| self.journal.note(pulse))?;
         let stops = bout.terms.stop_at_first && record.findings.iter().any(|it| it.is_open());
         let size = record.fuzzed.as_ref().map_or(0, |it| it.corpus);
         let has_grown = size >= (*minimal.get_or_insert(size) * 2).max(LEAST_MINIMIZED);
-        if has_grown && self.journal.is_campaign && self.workspace.config.minimize != Some(false) && !interrupt::requested() {
-            *minimal = Some(sieve::minimize(&mut builds.fuzzed.session(bout.terms.limits)?, &bout.store)?.1);
+        if has_grown
+            && self.journal.is_campaign
+            && self.workspace.config.minimize != Some(false)
+            && !interrupt::requested()
+        {
+            *minimal = Some(
+                sieve::minimize(&mut builds.fuzzed.session(bout.terms.limits)?, &bout.store)?.1,
+            );
         }
         record.findings.clear();
         self.journal.end(record, start.elapsed());
@@ -152,7 +168,8 @@ impl<'a> Campaign<'a> {
         for mut entrant in std::mem::take(&mut self.entrants) {
             match self.settle_one(&mut entrant) {
                 Ok(record) => {
-                    self.journal.begin(entrant.bout.oracle).record = Record { fuzzed: None, sides: Vec::new(), ..record };
+                    self.journal.begin(entrant.bout.oracle).record =
+                        Record { fuzzed: None, sides: Vec::new(), ..record };
                     self.entrants.push(entrant);
                 }
                 Err(error) => self.fail(entrant.bout.oracle, error, reporter),
@@ -162,14 +179,16 @@ impl<'a> Campaign<'a> {
 
     fn settle_one(&self, Entrant { bout, builds, .. }: &mut Entrant) -> Result<Record> {
         bout.terms.runs = Some(0);
-        let mut record = bout.run(builds, &self.engines[..1], 0, SETTLING_LIMIT, &mut |_| Ok(()))?;
+        let mut record =
+            bout.run(builds, &self.engines[..1], 0, SETTLING_LIMIT, &mut |_| Ok(()))?;
         let mut session = builds.fuzzed.session(bout.terms.limits)?;
         if self.workspace.config.minimize != Some(false) {
             sieve::minimize(&mut session, &bout.store)?;
         }
         let mut inputs = bout.store.corpus()?.inputs;
         inputs.extend(bout.seeds.own.iter().cloned());
-        (record.matrix, record.findings) = (Some(sieve::matrix(&mut session, &inputs)?), Vec::new());
+        (record.matrix, record.findings) =
+            (Some(sieve::matrix(&mut session, &inputs)?), Vec::new());
         Ok(record)
     }
 }

@@ -63,9 +63,12 @@ pub fn next(standings: &[Standing], budget: f64, spent: f64) -> Option<(usize, f
     }
     let (left, free) = (budget - spent, budget - standings.iter().map(|it| it.floor).sum::<f64>());
     let length = (free / standings.len() as f64 / TURNS).clamp(SHORTEST, LONGEST);
-    let claim = |it: &Standing| (IDLE_CLAIM + it.promise) / ((it.spent - it.floor).max(0.0) + length);
-    let (index, _) = standings.iter().enumerate().max_by(|a, b| claim(a.1).total_cmp(&claim(b.1)))?;
-    (left >= SHORTEST / 2.0 && free >= SHORTEST / 2.0).then_some((index, if left < length * 1.5 { left } else { length }))
+    let claim =
+        |it: &Standing| (IDLE_CLAIM + it.promise) / ((it.spent - it.floor).max(0.0) + length);
+    let (index, _) =
+        standings.iter().enumerate().max_by(|a, b| claim(a.1).total_cmp(&claim(b.1)))?;
+    (left >= SHORTEST / 2.0 && free >= SHORTEST / 2.0)
+        .then_some((index, if left < length * 1.5 { left } else { length }))
 }
 
 #[cfg(test)]
@@ -77,7 +80,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(2);
         for _ in 0..300 {
             let count = rng.usize(2..12);
-            let (budget, finder) = (count as f64 * f64::from(rng.u32(60..9000)), rng.usize(..count));
+            let (budget, finder) =
+                (count as f64 * f64::from(rng.u32(60..9000)), rng.usize(..count));
             let floor = budget / count as f64 / 2.0;
             let (mut all, mut spent) = (vec![Standing::with_floor(floor); count], 0.0);
             while let Some((index, seconds)) = next(&all, budget, spent) {
@@ -88,7 +92,11 @@ mod tests {
             assert!((budget - SHORTEST..budget + 1e-6).contains(&spent), "{spent} of {budget}");
             assert!(all.iter().all(|it| it.spent >= floor * 0.9));
             let others = all.iter().enumerate().filter(|(index, _)| *index != finder);
-            assert!(others.into_iter().all(|(_, it)| (it.spent - floor) * 2.0 < all[finder].spent - floor));
+            assert!(
+                others
+                    .into_iter()
+                    .all(|(_, it)| (it.spent - floor) * 2.0 < all[finder].spent - floor)
+            );
         }
     }
 }

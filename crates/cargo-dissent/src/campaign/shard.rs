@@ -21,10 +21,15 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let shard = parts.filter(|(index, count)| (1..=*count).contains(index) && *count <= MAX_SHARDS);
+        let parts = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard =
+            parts.filter(|(index, count)| (1..=*count).contains(index) && *count <= MAX_SHARDS);
         let shard = shard.map(|(index, count)| Self { index, count });
-        shard.ok_or_else(|| format!("write it as K/N, with K from 1 to N, and N at most {MAX_SHARDS}"))
+        shard.ok_or_else(|| {
+            format!("write it as K/N, with K from 1 to N, and N at most {MAX_SHARDS}")
+        })
     }
 }
 
@@ -37,7 +42,12 @@ impl fmt::Display for Shard {
 impl Shard {
     /// All the oracles if their floors fit in the budget, since then a lost shard loses none.
     /// Otherwise the shards deal them out, as many to each as fit.
-    pub fn deal<T: Copy>(self, oracles: &[T], floor: impl Fn(T) -> Option<Duration>, budget: Duration) -> Vec<T> {
+    pub fn deal<T: Copy>(
+        self,
+        oracles: &[T],
+        floor: impl Fn(T) -> Option<Duration>,
+        budget: Duration,
+    ) -> Vec<T> {
         let floors = oracles.iter().map(|&it| floor(it).unwrap_or(LEAST_SHARE));
         let fitting = match floors.clone().sum::<Duration>() <= budget {
             true => oracles.len(),
@@ -58,7 +68,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let (oracles, count) = (Vec::from_iter(0..rng.usize(1..40)), rng.u32(1..12));
-            let (budget, mut dealt) = (Duration::from_secs(rng.u64(1..600)), vec![false; oracles.len()]);
+            let (budget, mut dealt) =
+                (Duration::from_secs(rng.u64(1..600)), vec![false; oracles.len()]);
             for index in 1..=count {
                 let own = Shard { index, count }.deal(&oracles, |_| None, budget);
                 assert_eq!(std::collections::BTreeSet::from_iter(&own).len(), own.len());

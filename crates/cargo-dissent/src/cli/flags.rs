@@ -42,8 +42,8 @@ impl FuzzFlags {
 #[derive(Args, Clone, Default)]
 pub struct BuildFlags {
     /// What makes the inputs [default: builtin]
-#[arg(long, value_enum)]
-pub engine: Option<EngineChoice>,
+    #[arg(long, value_enum)]
+    pub engine: Option<EngineChoice>,
     /// Fuzz with this sanitizer
     #[arg(long, value_enum)]
     pub sanitizer: Option<Sanitizer>,
@@ -91,7 +91,9 @@ pub enum Sanitizer {
 impl BuildFlags {
     pub fn or(&self, config: &Config) -> Self {
         let (sanitizer, sanitize_corpus) = match (self.sanitizer, self.sanitize_corpus) {
-            (None, None) => (config.sanitizer, config.sanitize_corpus.filter(|_| config.sanitizer.is_none())),
+            (None, None) => {
+                (config.sanitizer, config.sanitize_corpus.filter(|_| config.sanitizer.is_none()))
+            }
             given => given,
         };
         Self { engine: self.engine.or(config.engine), sanitizer, sanitize_corpus, ..self.clone() }
@@ -178,4 +180,3 @@ impl CargoFlags {
         Self { locked: false, frozen: false, offline: self.is_offline(), ..self.clone() }.common()
     }
 }
-

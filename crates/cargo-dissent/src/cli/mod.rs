@@ -29,8 +29,7 @@ pub enum Cargo {
     Dissent(Cli),
 }
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 nothing open, 1 open findings or a failed gate, 2 wrong usage or a bad file, 3 a broken run";
+const EXIT_CODES: &str = "Exit codes: 0 nothing open, 1 open findings or a failed gate, 2 wrong usage or a bad file, 3 a broken run";
 
 #[derive(Args)]
 pub struct Cli {
@@ -337,4 +336,3 @@ pub enum Corpus {
         limits: LimitFlags,
     },
 }
-

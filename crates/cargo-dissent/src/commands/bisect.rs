@@ -56,7 +56,8 @@ pub fn bisect(workspace: &Workspace, options: &Bisect, reporter: &mut Reporter) 
             "this finding is not from a run with `--against`: give `--against` a state without it"
         );
     };
-    let (built, limits) = (build(workspace, oracle, None)?, workspace.limits(oracle, options.limits));
+    let (built, limits) =
+        (build(workspace, oracle, None)?, workspace.limits(oracle, options.limits));
     let mut search = Search {
         workspace,
         oracle,

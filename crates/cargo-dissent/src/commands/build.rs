@@ -16,7 +16,8 @@ pub fn build(
     flags: &BuildFlags,
     reporter: &mut Reporter,
 ) -> Result<()> {
-    let (oracles, flags) = (crate::campaign::chosen(workspace, names)?, &flags.or(&workspace.config));
+    let (oracles, flags) =
+        (crate::campaign::chosen(workspace, names)?, &flags.or(&workspace.config));
     let against = Against::parse(&flags.against, workspace)?;
     engines::prepare(flags.engine.unwrap_or_default(), &workspace.flags, reporter)?;
     for oracle in oracles {

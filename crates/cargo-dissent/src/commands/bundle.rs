@@ -10,10 +10,15 @@ use crate::report::{BOLD, Reporter, shown};
 use crate::workspace::{Workspace, quoted};
 
 pub fn bundle(workspace: &Workspace, options: &cli::Bundle, reporter: &mut Reporter) -> Result<()> {
-    let (oracles, flags) = (campaign::chosen(workspace, &options.names)?, BuildFlags::default().or(&workspace.config));
+    let (oracles, flags) =
+        (campaign::chosen(workspace, &options.names)?, BuildFlags::default().or(&workspace.config));
     let mut packer = Packer::new(workspace, &options.dir)?;
     for path in workspace.config.bundle.iter().flatten().map(|path| workspace.root.join(path)) {
-        ensure!(path.exists(), "`bundle` in the settings names {}, which does not exist", shown(&path));
+        ensure!(
+            path.exists(),
+            "`bundle` in the settings names {}, which does not exist",
+            shown(&path)
+        );
         packer.copy(&path)?;
     }
     for oracle in oracles {
@@ -23,10 +28,13 @@ pub fn bundle(workspace: &Workspace, options: &cli::Bundle, reporter: &mut Repor
                 packer.add(oracle, Some((&builds, [flags.sanitizer, flags.sanitize_corpus])))?;
                 // Not a whole session, since its programs may be only on the other machines.
                 let launch = builds.fuzzed.launch(workspace.limits(oracle, LimitFlags::default()));
-                if let Some(path) = dissent::internal::Session::start(launch)?.description.fixtures {
+                if let Some(path) = dissent::internal::Session::start(launch)?.description.fixtures
+                {
                     packer.copy(&oracle.manifest.with_file_name(path))?;
                 }
-                reporter.oracle(serde_json::json!({"name": oracle.layout.name, "package": oracle.package}));
+                reporter.oracle(
+                    serde_json::json!({"name": oracle.layout.name, "package": oracle.package}),
+                );
             }
             Err(error) => {
                 packer.add(oracle, None)?;
@@ -36,6 +44,10 @@ pub fn bundle(workspace: &Workspace, options: &cli::Bundle, reporter: &mut Repor
     }
     let command = shown(&packer.finish()?);
     reporter.field("path", options.dir.to_string_lossy());
-    reporter.say(format_args!("Wrote {}.\n{BOLD}Next{BOLD:#}  {} campaign", shown(&options.dir), quoted(&command)));
+    reporter.say(format_args!(
+        "Wrote {}.\n{BOLD}Next{BOLD:#}  {} campaign",
+        shown(&options.dir),
+        quoted(&command)
+    ));
     Ok(())
 }

@@ -14,24 +14,39 @@ use crate::report::{Listing, Night, Reporter, grouped};
 use crate::store::Store;
 use crate::workspace::{Oracle, Workspace};
 
-pub fn campaign(workspace: &Workspace, options: &cli::Campaign, reporter: &mut Reporter) -> Result<()> {
+pub fn campaign(
+    workspace: &Workspace,
+    options: &cli::Campaign,
+    reporter: &mut Reporter,
+) -> Result<()> {
     let cli::Campaign { fuzz, shard, fresh, outlets } = options;
     ensure!(fuzz.build.against.is_empty(), "a campaign takes no `--against`; `run` does");
     let exchange = Exchange::open(workspace, outlets.store.as_deref(), *shard)?;
-    ensure!(shard.is_none() || exchange.is_some(), "a shard needs `--store`, through which it is merged");
-    let (mut oracles, budget) = (campaign::chosen(workspace, &fuzz.names)?, campaign::budget(workspace, fuzz));
+    ensure!(
+        shard.is_none() || exchange.is_some(),
+        "a shard needs `--store`, through which it is merged"
+    );
+    let (mut oracles, budget) =
+        (campaign::chosen(workspace, &fuzz.names)?, campaign::budget(workspace, fuzz));
     if let Some(shard) = shard {
         oracles = shard.deal(&oracles, |it| workspace.settings(it).floor, budget);
     }
     campaign::floors(workspace, &oracles, budget)?;
-    let journal = Journal::new(&oracles, budget).of_campaign(workspace, outlets.id.as_deref(), *shard, *fresh)?;
+    let journal = Journal::new(&oracles, budget).of_campaign(
+        workspace,
+        outlets.id.as_deref(),
+        *shard,
+        *fresh,
+    )?;
     let mut campaign = Campaign::prepare(workspace, &oracles, fuzz, journal, reporter)?;
     campaign.exchange = exchange;
     campaign.pull(reporter)?;
-    let (id, spent) = (&campaign.journal.id, Duration::from_secs(campaign.journal.spent().ceil() as u64));
+    let (id, spent) =
+        (&campaign.journal.id, Duration::from_secs(campaign.journal.spent().ceil() as u64));
     match spent.is_zero() {
         true => reporter.aside(format_args!("starting the campaign {id}")),
-        false => reporter.aside(format_args!("resuming the campaign {id} after {}", format_duration(spent))),
+        false => reporter
+            .aside(format_args!("resuming the campaign {id} after {}", format_duration(spent))),
     }
     // What a killed turn left is sent before the next can be killed too.
     campaign.push(&oracles)?;
@@ -41,10 +56,12 @@ pub fn campaign(workspace: &Workspace, options: &cli::Campaign, reporter: &mut R
 
 pub fn merge(workspace: &Workspace, options: &Merge, reporter: &mut Reporter) -> Result<()> {
     let Merge { names, outlets } = options;
-    let exchange = Exchange::open(workspace, outlets.store.as_deref(), None)?.context("a merge needs `--store`")?;
+    let exchange = Exchange::open(workspace, outlets.store.as_deref(), None)?
+        .context("a merge needs `--store`")?;
     let id = outlets.id.as_deref().context("a merge needs the `--id` that its shards had")?;
     let oracles = campaign::chosen(workspace, names)?;
-    let journal = Journal::new(&oracles, Duration::ZERO).of_campaign(workspace, Some(id), None, false)?;
+    let journal =
+        Journal::new(&oracles, Duration::ZERO).of_campaign(workspace, Some(id), None, false)?;
     let mut flags = FuzzFlags::default();
     flags.build.engine = Some(Default::default());
     let mut campaign = Campaign::prepare(workspace, &oracles, &flags, journal, reporter)?;
@@ -54,7 +71,13 @@ pub fn merge(workspace: &Workspace, options: &Merge, reporter: &mut Reporter) ->
 
 /// Brings the store into step and reports. Unless it is a shard or was interrupted, what it reports
 /// is then what the next campaign is compared with.
-fn end(workspace: &Workspace, oracles: &[&Oracle], mut campaign: Campaign, outlets: &Outlets, reporter: &mut Reporter) -> Result<()> {
+fn end(
+    workspace: &Workspace,
+    oracles: &[&Oracle],
+    mut campaign: Campaign,
+    outlets: &Outlets,
+    reporter: &mut Reporter,
+) -> Result<()> {
     campaign.exchange.iter_mut().for_each(|exchange| exchange.failure = None);
     let is_last = campaign.journal.shard.is_none() && !interrupt::requested();
     if is_last {
@@ -79,10 +102,13 @@ fn end(workspace: &Workspace, oracles: &[&Oracle], mut campaign: Campaign, outle
         let (traffic, place) = (exchange.traffic(), &exchange.place);
         let requests = grouped(traffic.lists + traffic.gets + traffic.puts + traffic.deletes);
         let [read, written] = [traffic.bytes_read, traffic.bytes_written].map(bytesize::ByteSize);
-        reporter.aside(format_args!("{place}: {requests} requests, {read} read, {written} written"));
+        reporter
+            .aside(format_args!("{place}: {requests} requests, {read} read, {written} written"));
         reporter.field("store", serde_json::json!(traffic));
         if let Some(why) = &exchange.failure {
-            reporter.error(&broken(format!("the store {place} failed, and all stays here for the next campaign to send: {why}")));
+            reporter.error(&broken(format!(
+                "the store {place} failed, and all stays here for the next campaign to send: {why}"
+            )));
         }
     }
     if interrupt::requested() {

@@ -75,11 +75,10 @@ impl Context<'_> {
     }
 
     fn minimize(&self, limits: Limits) -> Result<usize> {
-        
         let mut session = build(self.workspace, self.oracle, None)?.session(limits)?;
         let (before, after) = minimize(&mut session, &self.store)?;
-self.reporter.say(format_args!("Kept {} of {} inputs.", grouped(after), grouped(before)));
-Ok(after)
+        self.reporter.say(format_args!("Kept {} of {} inputs.", grouped(after), grouped(before)));
+        Ok(after)
     }
 
     fn save(&mut self, limits: Limits) -> Result<usize> {
@@ -143,4 +142,3 @@ Ok(after)
         Ok(kept.len() + failing.len())
     }
 }
-

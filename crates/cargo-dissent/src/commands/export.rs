@@ -32,9 +32,9 @@ struct Target<'a> {
 
 pub fn export(workspace: &Workspace, options: &Export, reporter: &mut Reporter) -> Result<()> {
     if !options.jobs.is_empty() {
-return jobs::export(workspace, options, reporter);
-}
-let dir = absolute(options.out.as_ref().unwrap_or(&workspace.root.join("fuzz")))?;
+        return jobs::export(workspace, options, reporter);
+    }
+    let dir = absolute(options.out.as_ref().unwrap_or(&workspace.root.join("fuzz")))?;
     let oracles = workspace.select(&options.names)?.into_iter();
     let targets =
         Vec::from_iter(oracles.map(|it| Target { oracle: it, name: it.label.replace('/', "-") }));

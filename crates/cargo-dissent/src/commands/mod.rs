@@ -35,10 +35,21 @@ pub fn dispatch(cli: &Cli, reporter: &mut Reporter) -> Result<()> {
     let workspace = &Workspace::load(cli)?;
     let needs_source = matches!(
         cli.command,
-        Command::New { .. } | Command::Export(_) | Command::Bundle(_) | Command::Bisect(_) | Command::Coverage(_) | Command::Mutants(_)
+        Command::New { .. }
+            | Command::Export(_)
+            | Command::Bundle(_)
+            | Command::Bisect(_)
+            | Command::Coverage(_)
+            | Command::Mutants(_)
     );
-    ensure!(!needs_source || workspace.bundle.is_none(), "this is a bundle, and that command needs the workspace");
-    if matches!(cli.command, Command::List | Command::Run(_) | Command::Campaign(_) | Command::Findings { .. }) {
+    ensure!(
+        !needs_source || workspace.bundle.is_none(),
+        "this is a bundle, and that command needs the workspace"
+    );
+    if matches!(
+        cli.command,
+        Command::List | Command::Run(_) | Command::Campaign(_) | Command::Findings { .. }
+    ) {
         for folder in workspace.orphans() {
             reporter.warn(&format!(
                 "no oracle uses {}: rename it after its oracle, or delete it",

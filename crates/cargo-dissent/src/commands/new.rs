@@ -7,10 +7,10 @@ use cargo_metadata::Package;
 use dissent::internal::{Layout, SOURCE_DIR};
 use toml_edit::{ArrayOfTables, InlineTable, Item, Table, value};
 
+use crate::manifest::{edit_toml, read_manifest};
 use crate::report::{BOLD, Reporter, shown};
 use crate::store::write_atomically;
-use crate::manifest::{edit_toml, read_manifest};
-use crate::workspace::{Workspace};
+use crate::workspace::Workspace;
 
 const TEMPLATE: &str = include_str!("new/template.rs.txt");
 

@@ -38,7 +38,8 @@ pub fn record(workspace: &Workspace, options: &Record, reporter: &mut Reporter) 
     let mut inputs = chosen_inputs(oracle, options)?;
     inputs.retain(|(_, input)| had.insert(input.clone()));
 
-    let mut session = build(workspace, oracle, None)?.session(workspace.limits(oracle, options.limits))?;
+    let mut session =
+        build(workspace, oracle, None)?.session(workspace.limits(oracle, options.limits))?;
     let (mut cases, mut left, mut red) = (Vec::new(), Vec::new(), 0);
     for (source, input) in inputs {
         let judgement = session.judge(&input).map_err(broken)?;

@@ -11,7 +11,8 @@ use crate::workspace::Workspace;
 
 pub fn report(workspace: &Workspace, out: Option<&Path>, reporter: &mut Reporter) -> Result<()> {
     let mut oracles = workspace.select(&[])?;
-    let journal = Journal::last(workspace)?.unwrap_or_else(|| Journal::new(&oracles, Duration::ZERO));
+    let journal =
+        Journal::last(workspace)?.unwrap_or_else(|| Journal::new(&oracles, Duration::ZERO));
     oracles.retain(|oracle| !journal.is_campaign || journal.oracles.contains(&oracle.full_name()));
     let night = Night::gather(workspace, &oracles, &journal)?;
     night.announce(Listing::Totals, reporter);

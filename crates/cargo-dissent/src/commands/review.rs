@@ -69,8 +69,12 @@ pub fn review(workspace: &Workspace, options: &Review, reporter: &mut Reporter) 
             let mut path = None;
             if let Choice::Keep(request) = choice {
                 let sanitizer = Sanitizer::behind(&finding.example.judgement);
-                let (built, session) =
-                    ready.get(workspace, oracle, sanitizer, workspace.limits(oracle, options.limits))?;
+                let (built, session) = ready.get(
+                    workspace,
+                    oracle,
+                    sanitizer,
+                    workspace.limits(oracle, options.limits),
+                )?;
                 request.write(built, session, &store, finding, reporter)?;
                 path = Some(request.path);
             }

@@ -9,13 +9,19 @@ use crate::store::Row;
 use crate::workspace::Workspace;
 
 pub fn run(workspace: &Workspace, options: &Run, reporter: &mut Reporter) -> Result<()> {
-    let (oracles, budget) = (campaign::chosen(workspace, &options.fuzz.names)?, campaign::budget(workspace, &options.fuzz));
+    let (oracles, budget) = (
+        campaign::chosen(workspace, &options.fuzz.names)?,
+        campaign::budget(workspace, &options.fuzz),
+    );
     let mut journal = Journal::new(&oracles, budget).of_run(workspace);
     // The floors are for a campaign's time, and a run may be given less.
-    journal.is_one_round = options.runs.is_some() || oracles.len() == 1 || campaign::floors(workspace, &oracles, budget).is_err();
+    journal.is_one_round = options.runs.is_some()
+        || oracles.len() == 1
+        || campaign::floors(workspace, &oracles, budget).is_err();
     let mut campaign = Campaign::prepare(workspace, &oracles, &options.fuzz, journal, reporter)?;
     for entrant in &mut campaign.entrants {
-        (entrant.bout.terms.runs, entrant.bout.terms.stop_at_first) = (options.runs, options.stop_at_first);
+        (entrant.bout.terms.runs, entrant.bout.terms.stop_at_first) =
+            (options.runs, options.stop_at_first);
     }
     campaign.fuzz(options.fuzz.seed(), reporter)?;
     for entrant in &campaign.entrants {

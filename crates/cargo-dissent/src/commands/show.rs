@@ -3,13 +3,17 @@
 use anyhow::Result;
 use serde_json::json;
 
-
 use crate::cli::Sanitizer;
 use crate::report::{BOLD, Reporter, detail, finding_in_full};
 use crate::store::{Status, Store};
 use crate::workspace::{Workspace, quoted};
 
-pub fn show(workspace: &Workspace, id: &str, markdown: bool, reporter: &mut Reporter) -> Result<()> {
+pub fn show(
+    workspace: &Workspace,
+    id: &str,
+    markdown: bool,
+    reporter: &mut Reporter,
+) -> Result<()> {
     let (oracle, finding) = Store::find(workspace, &workspace.oracles, id)?;
     if markdown {
         let text = crate::report::finding_as_markdown(oracle, &finding);
@@ -19,8 +23,13 @@ pub fn show(workspace: &Workspace, id: &str, markdown: bool, reporter: &mut Repo
     }
     let file = Store::of(workspace, oracle).write_reproducer(&finding)?;
     let file = file.to_string_lossy();
-    let (title, debug) = match Sanitizer::behind(&finding.example.judgement).is_some() || !finding.against.is_empty() {
-        true => ("to judge it again", format!("{} {}", detail::check_command(&oracle.label, &finding), quoted(&file))),
+    let (title, debug) = match Sanitizer::behind(&finding.example.judgement).is_some()
+        || !finding.against.is_empty()
+    {
+        true => (
+            "to judge it again",
+            format!("{} {}", detail::check_command(&oracle.label, &finding), quoted(&file)),
+        ),
         false => (
             "under a debugger",
             format!(

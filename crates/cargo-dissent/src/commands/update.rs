@@ -12,10 +12,10 @@ use toml_edit::{DocumentMut, Item, TableLike, value};
 use crate::build::OnDemand;
 use crate::cli::{Sanitizer, Update};
 use crate::exit::{Exit, broken};
+use crate::manifest::edit_toml;
 use crate::report::Reporter;
 use crate::seeds;
-use crate::manifest::{edit_toml};
-use crate::workspace::{Workspace};
+use crate::workspace::Workspace;
 
 pub fn update(workspace: &Workspace, options: &Update, reporter: &mut Reporter) -> Result<()> {
     for oracle in workspace.select(options.name.as_slice())? {
@@ -43,8 +43,12 @@ pub fn update(workspace: &Workspace, options: &Update, reporter: &mut Reporter) 
         let (mut ready, mut updated, mut form) = (OnDemand::default(), Vec::new(), Form::Bytes);
         let mut by_file = BTreeMap::<&Path, Vec<(&Case, Case)>>::new();
         for case in &cases {
-            let (_, session) =
-                ready.get(workspace, oracle, sanitizer(case), workspace.limits(oracle, options.limits))?;
+            let (_, session) = ready.get(
+                workspace,
+                oracle,
+                sanitizer(case),
+                workspace.limits(oracle, options.limits),
+            )?;
             let judgement = session.judge_case(case).map_err(broken)?;
             let Err(why) = case.check(&judgement) else { continue };
             let (label, name) = (&oracle.label, printable(&case.name, 200));

@@ -29,7 +29,12 @@ impl<'a> Intake<'a> {
     }
 
     /// Returns its turns.
-    pub fn add(&mut self, mut parcel: Parcel, object: &ObjectMeta, receipts: &mut Receipts) -> Result<Vec<Turn>> {
+    pub fn add(
+        &mut self,
+        mut parcel: Parcel,
+        object: &ObjectMeta,
+        receipts: &mut Receipts,
+    ) -> Result<Vec<Turn>> {
         let (findings, turns) = (parcel.news.findings.clone(), parcel.news.turns.clone());
         self.inputs.extend(parcel.inputs.iter().map(|input| input.to_vec()));
         parcel.pending.iter().try_for_each(|input| self.store.add_pending(input))?;
@@ -37,12 +42,14 @@ impl<'a> Intake<'a> {
         receipts.note_read(&object.location);
 
         // Those of one parcel have been told apart already.
-        let signatures: HashSet<String> = self.findings.values().map(|it| it.signature.clone()).collect();
+        let signatures: HashSet<String> =
+            self.findings.values().map(|it| it.signature.clone()).collect();
         let (is_whole, mut hits) = (super::is_in(object, super::WHOLE), parcel.news.hits);
         for theirs in findings {
             let same = |ours: &&mut Finding| {
                 let is_one_cause = ours.kind != Kind::Mismatch || is_whole && ours.id == theirs.id;
-                ours.signature == theirs.signature && (is_one_cause || ours.holds(&theirs.example.input))
+                ours.signature == theirs.signature
+                    && (is_one_cause || ours.holds(&theirs.example.input))
             };
             let is_free = !self.findings.contains_key(&theirs.id);
             let (id, counted) = match self.findings.values_mut().find(same) {
@@ -53,7 +60,9 @@ impl<'a> Intake<'a> {
                         // It is back, by an input that ours may lack.
                         self.store.add_pending(&theirs.example.input)?;
                     }
-                    hits.iter_mut().filter(|(id, _)| *id == theirs.id).for_each(|it| it.0.clone_from(&ours.id));
+                    hits.iter_mut()
+                        .filter(|(id, _)| *id == theirs.id)
+                        .for_each(|it| it.0.clone_from(&ours.id));
                     (ours.id.clone(), ours.hits)
                 }
                 None if is_free && (is_whole || !signatures.contains(&theirs.signature)) => {

@@ -45,12 +45,22 @@ fn is_in(object: &ObjectMeta, folder: &str) -> bool {
 
 impl Exchange {
     /// The one that the flag or else the settings name.
-    pub fn open(workspace: &Workspace, flag: Option<&str>, shard: Option<Shard>) -> Result<Option<Self>> {
+    pub fn open(
+        workspace: &Workspace,
+        flag: Option<&str>,
+        shard: Option<Shard>,
+    ) -> Result<Option<Self>> {
         let base = if flag.is_some() { std::env::current_dir()? } else { workspace.root.clone() };
         let Some(place) = flag.or(workspace.config.store.as_deref()) else { return Ok(None) };
         ensure!(!place.is_empty(), "the store's name is empty");
         let remote = Remote::new(place, &base)?;
-        Ok(Some(Self { remote, place: place.to_owned(), shard, failure: None, damaged: Vec::new() }))
+        Ok(Some(Self {
+            remote,
+            place: place.to_owned(),
+            shard,
+            failure: None,
+            damaged: Vec::new(),
+        }))
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -76,17 +86,27 @@ impl Exchange {
     /// requests would grow with the square of their number.
     fn list(&mut self, oracle: &Oracle) -> Option<Vec<ObjectMeta>> {
         let folders = match self.shard {
-            Some(_) => vec![self.folder(oracle, Some(WHOLE)), self.folder(oracle, Some(&self.own_folder()))],
+            Some(_) => vec![
+                self.folder(oracle, Some(WHOLE)),
+                self.folder(oracle, Some(&self.own_folder())),
+            ],
             None => vec![self.folder(oracle, None)],
         };
-        let lists = self.attempt(|remote| folders.iter().map(|it| remote.list(it)).collect::<Result<Vec<_>>>())?;
+        let lists = self.attempt(|remote| {
+            folders.iter().map(|it| remote.list(it)).collect::<Result<Vec<_>>>()
+        })?;
         let mut objects = lists.concat();
         objects.sort_by_key(|it| (!is_in(it, WHOLE), it.last_modified));
         Some(objects)
     }
 
     /// Takes in the parcels that are new to this machine, and returns their turns.
-    pub fn pull(&mut self, oracle: &Oracle, store: &Store, reporter: &mut Reporter) -> Result<Vec<Turn>> {
+    pub fn pull(
+        &mut self,
+        oracle: &Oracle,
+        store: &Store,
+        reporter: &mut Reporter,
+    ) -> Result<Vec<Turn>> {
         let (mut receipts, mut turns) = (Receipts::load(store, &self.place), Vec::new());
         for _ in 0..LISTINGS {
             let Some(mut objects) = self.list(oracle) else { return Ok(turns) };
@@ -98,14 +118,20 @@ impl Exchange {
             }
             let (mut intake, mut is_complete) = (absorb::Intake::new(store)?, true);
             for batch in objects.chunks(AT_ONCE) {
-                let Some(contents) = self.attempt(|remote| remote.get(batch)) else { return Ok(turns) };
+                let Some(contents) = self.attempt(|remote| remote.get(batch)) else {
+                    return Ok(turns);
+                };
                 for (object, content) in batch.iter().zip(contents) {
                     let Some(content) = content else {
                         is_complete = false;
                         continue;
                     };
                     let is_intact = object.location.filename() == Some(&content_name(&content));
-                    match is_intact.then(|| Parcel::decode(&content)).context("it is damaged").flatten() {
+                    match is_intact
+                        .then(|| Parcel::decode(&content))
+                        .context("it is damaged")
+                        .flatten()
+                    {
                         Ok(parcel) => turns.extend(intake.add(parcel, object, &mut receipts)?),
                         Err(why) => self.skip(object, &format!("{why:#}"), reporter),
                     }
@@ -139,11 +165,19 @@ impl Exchange {
     }
 
     /// Sends what the shared store does not have from this machine.
-    pub fn push(&mut self, workspace: &Workspace, oracle: &Oracle, journal: &Journal) -> Result<()> {
+    pub fn push(
+        &mut self,
+        workspace: &Workspace,
+        oracle: &Oracle,
+        journal: &Journal,
+    ) -> Result<()> {
         let store = Store::of(workspace, oracle);
         let mut receipts = Receipts::load(&store, &self.place);
         let parcel = receipts.unsent(everything(&store, oracle, journal)?);
-        if !parcel.is_empty() && let Some(paths) = self.put(&self.folder(oracle, Some(&self.own_folder())), &parcel)? {
+        if !parcel.is_empty()
+            && let Some(paths) =
+                self.put(&self.folder(oracle, Some(&self.own_folder())), &parcel)?
+        {
             paths.iter().for_each(|path| receipts.note_read(path));
             receipts.save(&store)?;
         }
@@ -151,15 +185,35 @@ impl Exchange {
     }
 
     /// Replaces all that this machine has read of an oracle by what it holds now.
-    pub fn consolidate(&mut self, oracle: &Oracle, store: &Store, journal: &Journal, reporter: &mut Reporter) -> Result<()> {
-        let (mut receipts, mut whole) = (Receipts::load(store, &self.place), everything(store, oracle, journal)?);
-        let log = Parcel { news: News { turns: std::mem::take(&mut whole.news.turns), ..News::default() }, ..Parcel::default() };
+    pub fn consolidate(
+        &mut self,
+        oracle: &Oracle,
+        store: &Store,
+        journal: &Journal,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        let (mut receipts, mut whole) =
+            (Receipts::load(store, &self.place), everything(store, oracle, journal)?);
+        let log = Parcel {
+            news: News { turns: std::mem::take(&mut whole.news.turns), ..News::default() },
+            ..Parcel::default()
+        };
         let wholes = self.put(&self.folder(oracle, Some(WHOLE)), &whole)?;
-        let Some((wholes, logs)) = wholes.zip(self.put(&self.folder(oracle, Some(LOG)), &log)?) else { return Ok(()) };
+        let Some((wholes, logs)) = wholes.zip(self.put(&self.folder(oracle, Some(LOG)), &log)?)
+        else {
+            return Ok(());
+        };
         let (new, old) = ([wholes, logs].concat(), self.list(oracle).unwrap_or_default());
-        let old = Vec::from_iter(old.into_iter().map(|it| it.location).filter(|it| receipts.has_read(it) && !new.contains(it)));
+        let old = Vec::from_iter(
+            old.into_iter()
+                .map(|it| it.location)
+                .filter(|it| receipts.has_read(it) && !new.contains(it)),
+        );
         if let Err(error) = self.remote.delete(old.clone()) {
-            reporter.warn(&format!("the store keeps {} object(s) that it no longer needs: {error:#}", old.len()));
+            reporter.warn(&format!(
+                "the store keeps {} object(s) that it no longer needs: {error:#}",
+                old.len()
+            ));
         } else if self.failure.is_none() {
             receipts = Receipts::new(&self.place);
         }

@@ -38,7 +38,10 @@ impl Parcel {
     /// As one object or several. The findings come last, so a reader that has them has the rest.
     pub fn encode(&self) -> Result<Vec<Vec<u8>>> {
         let object = |inputs: &[Blob], pending: &[Blob], news: &News| -> Result<Vec<u8>> {
-            Ok(postcard::to_extend(&(inputs, pending, Blob::from(serde_json::to_vec(news)?)), HEADER.to_vec())?)
+            Ok(postcard::to_extend(
+                &(inputs, pending, Blob::from(serde_json::to_vec(news)?)),
+                HEADER.to_vec(),
+            )?)
         };
         let (mut objects, mut first, mut len) = (Vec::new(), 0, 0);
         for (at, input) in self.inputs.iter().enumerate() {
@@ -54,10 +57,14 @@ impl Parcel {
 
     /// Nothing in it is trusted.
     pub fn decode(content: &[u8]) -> Result<Self> {
-        let body = content.strip_prefix(HEADER).context("it is of another version of cargo-dissent")?;
+        let body =
+            content.strip_prefix(HEADER).context("it is of another version of cargo-dissent")?;
         let (inputs, pending, news): (Vec<Blob>, Vec<Blob>, Blob) = postcard::from_bytes(body)?;
         let this = Self { inputs, pending, news: serde_json::from_slice(&news)? };
-        ensure!(this.inputs.iter().chain(&this.pending).all(|it| it.len() <= MAX_INPUT), "an input is over the limit");
+        ensure!(
+            this.inputs.iter().chain(&this.pending).all(|it| it.len() <= MAX_INPUT),
+            "an input is over the limit"
+        );
         ensure!(this.news.findings.iter().all(Finding::is_sound), "a finding in it is malformed");
         Ok(this)
     }

@@ -29,7 +29,10 @@ fn essence(finding: &Finding) -> u64 {
 
 impl Receipts {
     pub fn new(place: &str) -> Self {
-        Self { file: format!("{}.receipts", &content_name(place.as_bytes())[..16]), ..Self::default() }
+        Self {
+            file: format!("{}.receipts", &content_name(place.as_bytes())[..16]),
+            ..Self::default()
+        }
     }
 
     pub fn load(store: &Store, place: &str) -> Self {

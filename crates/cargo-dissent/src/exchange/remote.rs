@@ -33,9 +33,11 @@ pub struct Traffic {
     pub bytes_written: u64,
 }
 
+type Open = Box<dyn Fn() -> Result<Box<dyn ObjectStore>>>;
+
 pub struct Remote {
     /// Connects, since a folder that is not mounted now may be later.
-    open: Box<dyn Fn() -> Result<Box<dyn ObjectStore>>>,
+    open: Open,
     store: Option<Box<dyn ObjectStore>>,
     pub prefix: Path,
     runtime: tokio::runtime::Runtime,
@@ -46,12 +48,14 @@ pub struct Remote {
 fn without_secrets(error: impl std::fmt::Display) -> anyhow::Error {
     let secrets = std::env::vars_os().filter_map(|(name, value)| {
         let name = name.into_string().ok()?;
-        let is_secret = name.starts_with("AWS_") && ["KEY", "SECRET", "TOKEN"].iter().any(|it| name.contains(it));
+        let is_secret = name.starts_with("AWS_")
+            && ["KEY", "SECRET", "TOKEN"].iter().any(|it| name.contains(it));
         value.into_string().ok().filter(|value| is_secret && !value.is_empty())
     });
     let text = secrets.fold(error.to_string(), |text, secret| text.replace(&secret, "[hidden]"));
     // Its answer can also hold a token that was fetched, which is in no variable.
-    let code = text.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<')).map_or("", |it| it.0);
+    let code =
+        text.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<')).map_or("", |it| it.0);
     anyhow!("{}{code}", text.split('<').next().unwrap_or_default())
 }
 
@@ -67,9 +71,15 @@ fn bucket(url: &str) -> Result<AmazonS3Builder> {
         "the store needs credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
     );
     let endpoints = ["AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"].map(std::env::var);
-    ensure!(endpoints.iter().flatten().all(|it| !it.contains('@')), "the endpoint cannot hold credentials");
-    let _set_already = rustls::crypto::ring::default_provider().install_default();
-    let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
+    ensure!(
+        endpoints.iter().flatten().all(|it| !it.contains('@')),
+        "the endpoint cannot hold credentials"
+    );
+    let retry = RetryConfig {
+        max_retries: 4,
+        retry_timeout: Duration::from_secs(60),
+        ..RetryConfig::default()
+    };
     let builder = AmazonS3Builder::from_env().with_url(url).with_retry(retry);
     // The usual limit is for a whole request, however large its object.
     let builder = builder.with_config("aws_timeout".parse()?, "5min");
@@ -79,7 +89,7 @@ fn bucket(url: &str) -> Result<AmazonS3Builder> {
 impl Remote {
     /// `place` is `s3://BUCKET/PREFIX`, or a folder from `base`. No request is made yet.
     pub fn new(place: &str, base: &std::path::Path) -> Result<Self> {
-        let (open, prefix): (Box<dyn Fn() -> Result<Box<dyn ObjectStore>>>, _) = match place.split_once("://") {
+        let (open, prefix): (Open, _) = match place.split_once("://") {
             Some((_, rest)) if rest.split('/').next().is_some_and(|it| it.contains('@')) => {
                 bail!("the store's address cannot hold credentials: put them in the environment")
             }
@@ -93,25 +103,34 @@ impl Remote {
                 let open = move || {
                     // Not the folders above it, whose absence is a disk that is not mounted.
                     match std::fs::create_dir(&folder) {
-                        Err(error) if !folder.is_dir() => Err(error).with_context(|| format!("cannot create {}", folder.display())),
-                        _ => Ok(Box::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)) as _),
+                        Err(error) if !folder.is_dir() => Err(error)
+                            .with_context(|| format!("cannot create {}", folder.display())),
+                        _ => Ok(Box::new(
+                            LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true),
+                        ) as _),
                     }
                 };
                 (Box::new(open), Path::default())
             }
-            Some(_) => bail!("a store is a folder or `s3://BUCKET/PREFIX`; AWS_ENDPOINT_URL names another server"),
+            Some(_) => bail!(
+                "a store is a folder or `s3://BUCKET/PREFIX`; AWS_ENDPOINT_URL names another server"
+            ),
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         Ok(Self { open, store: None, prefix, runtime, traffic: Traffic::default() })
     }
 
-    fn ask<T>(&mut self, request: impl AsyncFnOnce(&dyn ObjectStore) -> object_store::Result<T>) -> Result<T> {
+    fn ask<T>(
+        &mut self,
+        request: impl AsyncFnOnce(&dyn ObjectStore) -> object_store::Result<T>,
+    ) -> Result<T> {
         let store = self.store.take().map_or_else(&self.open, Ok)?;
         self.runtime.block_on(request(&**self.store.insert(store))).map_err(without_secrets)
     }
 
     pub fn list(&mut self, folder: &Path) -> Result<Vec<ObjectMeta>> {
-        let listed: Vec<_> = self.ask(async |store| store.list(Some(folder)).try_collect().await)?;
+        let listed: Vec<_> =
+            self.ask(async |store| store.list(Some(folder)).try_collect().await)?;
         self.traffic.lists += 1 + (listed.len() / PAGE) as u64;
         Ok(listed)
     }
@@ -123,7 +142,7 @@ impl Remote {
                 Err(object_store::Error::NotFound { .. }) => Ok(None),
                 found => Ok(Some(found?.bytes().await?.into())),
             };
-            stream::iter(objects).map(|it| one(it)).buffered(AT_ONCE).try_collect().await
+            stream::iter(objects).map(one).buffered(AT_ONCE).try_collect().await
         })?;
         self.traffic.gets += objects.len() as u64;
         self.traffic.bytes_read += contents.iter().flatten().map(|it| it.len() as u64).sum::<u64>();
@@ -139,9 +158,12 @@ impl Remote {
     pub fn delete(&mut self, paths: Vec<Path>) -> Result<()> {
         self.traffic.deletes += paths.len().div_ceil(PAGE) as u64;
         self.ask(async |store| {
-            let deleted = store.delete_stream(stream::iter(paths).map(Ok).boxed()).collect::<Vec<_>>().await;
+            let deleted =
+                store.delete_stream(stream::iter(paths).map(Ok).boxed()).collect::<Vec<_>>().await;
             let mut failures = deleted.into_iter().filter_map(Result::err);
-            failures.find(|it| !matches!(it, object_store::Error::NotFound { .. })).map_or(Ok(()), Err)
+            failures
+                .find(|it| !matches!(it, object_store::Error::NotFound { .. }))
+                .map_or(Ok(()), Err)
         })
     }
 }

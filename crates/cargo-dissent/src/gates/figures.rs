@@ -51,24 +51,42 @@ impl Figures {
         let path = Self::path(oracle);
         let read = || {
             let this: Self = toml_edit::de::from_str(&fs_err::read_to_string(&path)?)?;
-            ensure!(this.format == FORMAT, "it has format {}, and this cargo-dissent reads format {FORMAT}", this.format);
+            ensure!(
+                this.format == FORMAT,
+                "it has format {}, and this cargo-dissent reads format {FORMAT}",
+                this.format
+            );
             Ok(this)
         };
-        path.exists().then(read).transpose().with_context(|| format!("cannot read {}", path.display()))
+        path.exists()
+            .then(read)
+            .transpose()
+            .with_context(|| format!("cannot read {}", path.display()))
     }
 
     pub fn save(&self, oracle: &Oracle) -> Result<PathBuf> {
-        let text = format!("# Written by `cargo dissent baseline --update`.\n{}", toml_edit::ser::to_string(self)?);
+        let text = format!(
+            "# Written by `cargo dissent baseline --update`.\n{}",
+            toml_edit::ser::to_string(self)?
+        );
         write_atomically(&Self::path(oracle), text.as_bytes()).map(|()| Self::path(oracle))
     }
 
-    pub fn measure(session: &mut Session, mut inputs: Vec<Vec<u8>>, sweep: Option<&Path>) -> Result<Self> {
+    pub fn measure(
+        session: &mut Session,
+        mut inputs: Vec<Vec<u8>>,
+        sweep: Option<&Path>,
+    ) -> Result<Self> {
         // One that fails costs what its failure does.
         let mut agrees = vec![false; inputs.len()];
-        session.sweep(&inputs, Sieve::Off, |index, swept| agrees[index] = swept.judgement.is_none())?;
+        session
+            .sweep(&inputs, Sieve::Off, |index, swept| agrees[index] = swept.judgement.is_none())?;
         let mut agrees = agrees.into_iter();
         inputs.retain(|_| agrees.next() == Some(true));
-        ensure!(!inputs.is_empty(), "the sides agree on no committed input: `cargo dissent corpus save` writes some");
+        ensure!(
+            !inputs.is_empty(),
+            "the sides agree on no committed input: `cargo dissent corpus save` writes some"
+        );
         let mut edges = HashSet::new();
         for input in &inputs {
             edges.extend(session.trace(input)?.into_iter().flatten());
@@ -76,7 +94,8 @@ impl Figures {
         let many = Vec::from_iter(inputs.iter().cycle().take(inputs.len().max(256)));
         let (mut ours, mut reference) = (0.0_f64, 0.0_f64);
         for _ in 0..ROUNDS {
-            ours = ours.max(speed(|| session.sweep(&many, Sieve::Off, |_, _| {}))? * many.len() as f64);
+            ours = ours
+                .max(speed(|| session.sweep(&many, Sieve::Off, |_, _| {}))? * many.len() as f64);
             reference = reference.max(speed(|| session.spin(STEPS))? * STEPS as f64 / 1e6);
         }
         let rate = format!("{:.2e}", ours / reference).parse()?;
@@ -85,8 +104,11 @@ impl Figures {
             let (files, mut count) = (files_under(folder)?, 0);
             ensure!(!files.is_empty(), "there are no files in {}", folder.display());
             for batch in files.chunks(64) {
-                let inputs = batch.iter().map(|file| read_input(file)).collect::<Result<Vec<_>, _>>()?;
-                session.sweep(&inputs, Sieve::Off, |_, swept| count += u64::from(swept.judgement.is_none()))?;
+                let inputs =
+                    batch.iter().map(|file| read_input(file)).collect::<Result<Vec<_>, _>>()?;
+                session.sweep(&inputs, Sieve::Off, |_, swept| {
+                    count += u64::from(swept.judgement.is_none())
+                })?;
             }
             (swept, agreeing) = (Some(files.len() as u64), Some(count));
         }

@@ -38,13 +38,18 @@ impl Gates {
 
     pub fn floor(&mut self, what: &str, percent: f64, floor: Option<crate::config::Percent>) {
         if let Some(crate::config::Percent(floor)) = floor {
-            self.check(percent >= floor, || format!("{what}: {} is below the floor of {floor}%", tenths(percent)));
+            self.check(percent >= floor, || {
+                format!("{what}: {} is below the floor of {floor}%", tenths(percent))
+            });
         }
     }
 
     pub fn report(self, reporter: &mut Reporter) {
         for failure in &self.failures {
-            reporter.say(format_args!("{BOLD}Failed{BOLD:#}  {}", dissent::internal::printable(failure, 500)));
+            reporter.say(format_args!(
+                "{BOLD}Failed{BOLD:#}  {}",
+                dissent::internal::printable(failure, 500)
+            ));
             reporter.raise(Exit::Open);
         }
         match self.count {

@@ -30,17 +30,31 @@ pub struct Replayed {
 }
 
 /// `scratch` is an empty folder for the raw profiles.
-pub fn replay(workspace: &Workspace, oracle: &Oracle, only_committed: bool, scratch: &Path) -> Result<Replayed> {
-    let working = if only_committed { Vec::new() } else { Store::of(workspace, oracle).corpus()?.inputs };
-    let (built, mut limits) = (for_coverage(workspace, oracle)?, workspace.limits(oracle, LimitFlags::default()));
+pub fn replay(
+    workspace: &Workspace,
+    oracle: &Oracle,
+    only_committed: bool,
+    scratch: &Path,
+) -> Result<Replayed> {
+    let working =
+        if only_committed { Vec::new() } else { Store::of(workspace, oracle).corpus()?.inputs };
+    let (built, mut limits) =
+        (for_coverage(workspace, oracle)?, workspace.limits(oracle, LimitFlags::default()));
     limits.timeout *= SLOWDOWN;
     let start = |folder: &str| {
-        let environment = vec![("LLVM_PROFILE_FILE", scratch.join(folder).join("%p-%m.profraw").into())];
-        Session::start(Launch { environment, ..built.launch(limits) }).map_err(Into::into).and_then(crate::build::equipped)
+        let environment =
+            vec![("LLVM_PROFILE_FILE", scratch.join(folder).join("%p-%m.profraw").into())];
+        Session::start(Launch { environment, ..built.launch(limits) })
+            .map_err(Into::into)
+            .and_then(crate::build::equipped)
     };
     let mut session = start("trial")?;
     let mut inputs = [seeds::committed(&oracle.layout, &mut session)?, working].concat();
-    ensure!(!inputs.is_empty(), "it has no corpus and no cases yet: `cargo dissent run {}`", oracle.label);
+    ensure!(
+        !inputs.is_empty(),
+        "it has no corpus and no cases yet: `cargo dissent run {}`",
+        oracle.label
+    );
     // A death would lose the counts of all the inputs before it.
     let mut lives = vec![true; inputs.len()];
     session.sweep(&inputs, Sieve::Off, |index, swept| {
@@ -56,17 +70,27 @@ pub fn replay(workspace: &Workspace, oracle: &Oracle, only_committed: bool, scra
     let has_ended = session.close(WRITING);
     let profiles = files_if_any(&scratch.join(folder))?;
     let is_written = |file: &PathBuf| file.metadata().is_ok_and(|it| it.len() > 0);
-    ensure!(has_ended && profiles.iter().any(is_written), "the replay left no profile, so its coverage is unknown");
+    ensure!(
+        has_ended && profiles.iter().any(is_written),
+        "the replay left no profile, so its coverage is unknown"
+    );
     Ok(Replayed { built, profiles, inputs: total, fatal: total - inputs.len() })
 }
 
 /// The files of the packages that the settings name. Without those, the workspace's own code if
 /// the oracle runs any, and otherwise that of its direct dependencies.
-pub fn under_test(workspace: &Workspace, oracle: &Oracle, built: &Built, all: &BTreeMap<PathBuf, Summary>) -> Vec<PathBuf> {
+pub fn under_test(
+    workspace: &Workspace,
+    oracle: &Oracle,
+    built: &Built,
+    all: &BTreeMap<PathBuf, Summary>,
+) -> Vec<PathBuf> {
     let of = |is_chosen: &dyn Fn(&str, bool) -> bool| {
         let sources = built.compiled.sources_of(is_chosen);
-        
-        let files = all.keys().filter(|file| sources.contains(&path_clean::clean(file)) && !oracle.has_file(file));
+
+        let files = all
+            .keys()
+            .filter(|file| sources.contains(&path_clean::clean(file)) && !oracle.has_file(file));
         Vec::from_iter(files.cloned())
     };
     if let Some(names) = workspace.config.coverage.as_ref().and_then(|it| it.packages.as_ref()) {

@@ -30,7 +30,8 @@ fn indent(line: &str) -> usize {
 
 /// The words that come before an opening bracket.
 fn called(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices('(').filter_map(|(at, _)| text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next())
+    text.match_indices('(')
+        .filter_map(|(at, _)| text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next())
 }
 
 impl File<'_> {
@@ -38,7 +39,12 @@ impl File<'_> {
     fn functions<'a>(&self, lines: &[&'a str]) -> Vec<(&'a str, RangeInclusive<usize>)> {
         let function = |&first: &usize| {
             let line = lines.get(first - 1)?;
-            let name = line.split_once("fn ")?.1.split(['(', '<']).next().filter(|it| !it.is_empty() && !it.contains(' '))?;
+            let name = line
+                .split_once("fn ")?
+                .1
+                .split(['(', '<'])
+                .next()
+                .filter(|it| !it.is_empty() && !it.contains(' '))?;
             let ends = |it: &&str| it.trim_end().ends_with('}') && indent(it) <= indent(line);
             Some((name, first..=first + lines[first - 1..].iter().position(ends)?))
         };
@@ -54,7 +60,10 @@ impl File<'_> {
         let own = lines[first - 1];
         let depth = indent(own) + usize::from(own.trim_start().starts_with('}'));
         let mut before = (function..first).rev().filter(|&line| self.is_reached(line));
-        let is_head = |line: usize| indent(lines[line - 1]) < depth && !lines[line - 1].trim_start().starts_with(['}', ')', '{']);
+        let is_head = |line: usize| {
+            indent(lines[line - 1]) < depth
+                && !lines[line - 1].trim_start().starts_with(['}', ')', '{'])
+        };
         let head = before.clone().find(|&line| is_head(line)).filter(|&line| line > function);
         head.or(before.next()).unwrap_or(function)
     }
@@ -66,8 +75,10 @@ pub fn biggest(lcov: &str, read: impl Fn(&str) -> String, most: usize) -> Vec<St
     for line in lcov.lines() {
         if let Some(path) = line.strip_prefix("SF:") {
             files.push(File { path, text: read(path), counts: BTreeMap::new() });
-        } else if let Some(((line, count), file)) = line.strip_prefix("DA:").and_then(|it| it.split_once(',')).zip(files.last_mut()) {
-            file.counts.extend(line.parse().ok().zip(count.parse().ok()));
+        } else if let Some(((line, count), file)) =
+            line.strip_prefix("DA:").and_then(|it| it.split_once(',')).zip(files.last_mut())
+        {
+            file.counts.extend(line.parse::<usize>().ok().zip(count.parse::<u64>().ok()));
         }
     }
     // A name that several functions have says nothing of which is called.
@@ -84,7 +95,17 @@ pub fn biggest(lcov: &str, read: impl Fn(&str) -> String, most: usize) -> Vec<St
                 let (first, last) = (*run[0].0, *run[run.len() - 1].0);
                 let branch = file.branch(&lines, start, first);
                 let source = lines[branch - 1].trim().to_owned();
-                stretches.push((Stretch { file: file.path.into(), first, last, weight: run.len(), branch, source }, text(first, last)));
+                stretches.push((
+                    Stretch {
+                        file: file.path.into(),
+                        first,
+                        last,
+                        weight: run.len(),
+                        branch,
+                        source,
+                    },
+                    text(first, last),
+                ));
             }
         }
     }
@@ -100,6 +121,7 @@ pub fn biggest(lcov: &str, read: impl Fn(&str) -> String, most: usize) -> Vec<St
     stretches.sort_by_key(|(stretch, _)| std::cmp::Reverse(stretch.weight));
     // A function within another gives its stretches twice.
     let mut seen = HashSet::new();
-    let distinct = stretches.into_iter().map(|it| it.0).filter(|it| seen.insert((it.file.clone(), it.first)));
+    let distinct =
+        stretches.into_iter().map(|it| it.0).filter(|it| seen.insert((it.file.clone(), it.first)));
     distinct.take(most).collect()
 }

@@ -6,8 +6,8 @@ use dissent::internal::{Form, brief, explain, is_printable, preview, printable, 
 use super::{BOLD, grouped};
 use crate::against::shortened;
 use crate::cli::Sanitizer;
-use crate::workspace::quoted;
 use crate::store::{Finding, Status};
+use crate::workspace::quoted;
 
 const SHOWN_VARIANTS: usize = 8;
 const WIDTH: usize = 200;
@@ -36,8 +36,11 @@ pub fn finding(label: &str, finding: &Finding) -> String {
 
 /// The command that judges a finding's input, before that file's name.
 pub fn check_command(label: &str, finding: &Finding) -> String {
-    let against = String::from_iter(shortened(&finding.against).iter().map(|it| format!(" --against {}", quoted(it))));
-    let sanitizer = Sanitizer::behind(&finding.example.judgement).map_or("", |_| " --sanitizer address");
+    let against = String::from_iter(
+        shortened(&finding.against).iter().map(|it| format!(" --against {}", quoted(it))),
+    );
+    let sanitizer =
+        Sanitizer::behind(&finding.example.judgement).map_or("", |_| " --sanitizer address");
     format!("cargo dissent check{sanitizer}{against} {}", quoted(label))
 }
 

@@ -44,9 +44,9 @@ pub fn record(record: &Record, news: &HashMap<String, News>) -> Value {
     let with_files = |it: &Row| {
         let mut entry = finding(it);
         if let Some(news) = news.get(&it.id) {
-entry["news"] = json!(news);
-}
-if let Some(checked) = &record.checked {
+            entry["news"] = json!(news);
+        }
+        if let Some(checked) = &record.checked {
             let files = checked.files.get(&it.id).into_iter().flatten();
             entry["files"] = files.map(|path| path.to_string_lossy()).collect();
         }

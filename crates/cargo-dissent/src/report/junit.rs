@@ -7,7 +7,11 @@ use super::night::{Entry, Night};
 use crate::store::News;
 
 fn health(errors: &[String], warnings: &[String]) -> TestCase {
-    let mut status = if errors.is_empty() { TestCaseStatus::success() } else { TestCaseStatus::non_success(NonSuccessKind::Error) };
+    let mut status = if errors.is_empty() {
+        TestCaseStatus::success()
+    } else {
+        TestCaseStatus::non_success(NonSuccessKind::Error)
+    };
     status.set_message(super::escaped(&errors.join("\n")));
     let mut test = TestCase::new("health", status);
     if !warnings.is_empty() {
@@ -22,7 +26,9 @@ fn finding(entry: &Entry) -> TestCase {
         News::Known => TestCaseStatus::skipped(),
         News::Fixed => TestCaseStatus::success(),
     };
-    status.set_type(entry.kind.to_string()).set_message(format!("{}: {}", entry.news, entry.summary));
+    status
+        .set_type(entry.kind.to_string())
+        .set_message(format!("{}: {}", entry.news, entry.summary));
     status.set_description(format!("{}\nto replay it\n  {}", entry.explanation, entry.replay));
     TestCase::new(entry.id.as_str(), status)
 }
@@ -40,8 +46,14 @@ pub fn write(night: &Night) -> Result<String> {
     };
     add("campaign", vec![health(&night.errors, &night.warnings)], 0.0);
     for oracle in &night.oracles {
-        let tests = [health(&oracle.errors, &oracle.warnings)].into_iter().chain(oracle.entries.iter().map(finding));
-        add(&oracle.record.label, tests.collect(), oracle.record.fuzzed.as_ref().map_or(0.0, |it| it.seconds));
+        let tests = [health(&oracle.errors, &oracle.warnings)]
+            .into_iter()
+            .chain(oracle.entries.iter().map(finding));
+        add(
+            &oracle.record.label,
+            tests.collect(),
+            oracle.record.fuzzed.as_ref().map_or(0.0, |it| it.seconds),
+        );
     }
     Ok(report.to_string()?)
 }

@@ -20,8 +20,8 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use dissent::internal::printable;
 pub use json::{finding as finding_json, finding_in_full};
-pub use progress::Progress;
 pub use night::Night;
+pub use progress::Progress;
 pub use record::{Checked, Contribution, Fuzzed, Record, RuleHits, SideEdges};
 use serde_json::{Map, Value, json};
 pub use table::grouped;
@@ -38,8 +38,8 @@ pub const BOLD: Style = Style::new().bold();
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
     /// None.
-Totals,
-/// A screenful of the open ones.
+    Totals,
+    /// A screenful of the open ones.
     Brief,
     Open,
     All,
@@ -75,7 +75,6 @@ impl Reporter {
 
     /// Prints progress, whatever the result is to be.
     pub fn aside(&self, text: impl Display) {
-        
         let _closed = writeln!(anstream::stderr(), "{}", escaped(&text.to_string()));
     }
 
@@ -126,7 +125,9 @@ impl Reporter {
     }
 
     fn has_failed(&self, label: &str) -> bool {
-        self.errors.iter().any(|error| error.strip_prefix(label).is_some_and(|rest| rest.starts_with(": ")))
+        self.errors
+            .iter()
+            .any(|error| error.strip_prefix(label).is_some_and(|rest| rest.starts_with(": ")))
     }
 
     pub fn warn(&mut self, message: &str) {
@@ -136,8 +137,9 @@ impl Reporter {
 
     /// Reports that one oracle failed, where the command goes on with the others.
     pub fn failed(&mut self, oracle: &Oracle, error: anyhow::Error) {
-        let mut entry = json::record(&Record::new(oracle, Counts::default(), Vec::new()), &HashMap::new());
- entry["error"] = format!("{error:#}").into();
+        let mut entry =
+            json::record(&Record::new(oracle, Counts::default(), Vec::new()), &HashMap::new());
+        entry["error"] = format!("{error:#}").into();
         self.oracle(entry);
         self.error(&error.context(oracle.label.clone()));
     }

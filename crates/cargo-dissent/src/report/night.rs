@@ -66,7 +66,8 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(oracle: &Oracle, finding: &Finding, news: News) -> Self {
-        let (Row { id, kind, hits, sides, preview, summary, .. }, input) = (Row::from(finding), &finding.example.input);
+        let (Row { id, kind, hits, sides, preview, summary, .. }, input) =
+            (Row::from(finding), &finding.example.input);
         let explanation = anstream::adapter::strip_str(&detail::explanation(finding)).to_string();
         let explanation = match explanation.char_indices().nth(EXPLAINED) {
             Some((end, _)) => format!("{}…", &explanation[..end]),
@@ -78,11 +79,29 @@ impl Entry {
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
             _ => format!("\\{byte:03o}"),
         };
-        let write = (input.len() <= INLINE_INPUT).then(|| format!("printf '{}' > {file} && ", String::from_iter(input.iter().map(escape))));
-        let replay = format!("{}{} {file}", write.unwrap_or_default(), detail::check_command(&oracle.label, finding));
+        let write = (input.len() <= INLINE_INPUT).then(|| {
+            format!("printf '{}' > {file} && ", String::from_iter(input.iter().map(escape)))
+        });
+        let replay = format!(
+            "{}{} {file}",
+            write.unwrap_or_default(),
+            detail::check_command(&oracle.label, finding)
+        );
         let hex = (input.len() <= EMBEDDED_INPUT).then(|| hex::encode(input));
         let sides = sides.iter().map(|side| printable(side, 80)).collect();
-        Self { id, news, kind, hits, sides, size: input.len(), preview, summary, explanation, hex, replay }
+        Self {
+            id,
+            news,
+            kind,
+            hits,
+            sides,
+            size: input.len(),
+            preview,
+            summary,
+            explanation,
+            hex,
+            replay,
+        }
     }
 }
 
@@ -91,17 +110,21 @@ impl Section {
         let findings = Store::of(workspace, oracle).findings()?;
         let rows = Row::rank(findings.iter().map(Row::from).collect());
         let by_id: BTreeMap<&String, &Finding> = findings.iter().map(|it| (&it.id, it)).collect();
-        let entry = |row: &Row| Some(Entry::new(oracle, by_id[&row.id], by_id[&row.id].news(&journal.id)?));
+        let entry =
+            |row: &Row| Some(Entry::new(oracle, by_id[&row.id], by_id[&row.id].news(&journal.id)?));
         let mut entries = Vec::from_iter(rows.iter().filter_map(entry));
         entries.sort_by_key(|entry| entry.news);
-        let (record, mut errors) = (Record { findings: rows, ..journal.record(oracle) }, journal.errors(oracle));
+        let (record, mut errors) =
+            (Record { findings: rows, ..journal.record(oracle) }, journal.errors(oracle));
         if errors.is_empty() && journal.is_campaign && record.fuzzed.is_none() {
             errors.push("it was not fuzzed".to_owned());
         }
         errors.extend(record.emptiness().filter(|_| errors.is_empty()));
 
         let turns = journal.turns.iter().filter(|turn| turn.is_of(oracle));
-        let points = turns.flat_map(|turn| turn.points.iter().map(|&(at, edges, open)| (turn.start as f32 + at, edges, open)));
+        let points = turns.flat_map(|turn| {
+            turn.points.iter().map(|&(at, edges, open)| (turn.start as f32 + at, edges, open))
+        });
         let (mut points, mut most) = (Vec::from_iter(points), (0, 0));
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         for point in &mut points {
@@ -124,7 +147,8 @@ fn absences(spent: &BTreeMap<Option<Shard>, (f64, f64)>) -> Vec<String> {
     let shards = (1..=count).map(|index| Shard { index, count });
     let absence = |shard: Shard| match spent.get(&Some(shard)) {
         None => Some(format!("shard {shard} sent nothing")),
-        Some((spent, budget)) => (*spent < budget * 0.8).then(|| format!("shard {shard} sent only its first {spent:.0} s of {budget:.0}")),
+        Some((spent, budget)) => (*spent < budget * 0.8)
+            .then(|| format!("shard {shard} sent only its first {spent:.0} s of {budget:.0}")),
     };
     shards.filter_map(absence).collect()
 }
@@ -144,7 +168,10 @@ impl Night {
             machines: spent.len(),
             errors: Vec::new(),
             warnings: if journal.shard.is_none() { absences(&spent) } else { Vec::new() },
-            oracles: oracles.iter().map(|it| Section::gather(workspace, it, journal)).collect::<Result<_>>()?,
+            oracles: oracles
+                .iter()
+                .map(|it| Section::gather(workspace, it, journal))
+                .collect::<Result<_>>()?,
             is_campaign: journal.is_campaign,
         })
     }
@@ -160,10 +187,14 @@ impl Night {
     pub fn announce(&self, listing: Listing, reporter: &mut Reporter) {
         self.warnings.iter().for_each(|warning| reporter.warn(warning));
         for section in &self.oracles {
-            let (label, news) = (&section.record.label, section.entries.iter().map(|it| (it.id.clone(), it.news)));
+            let (label, news) =
+                (&section.record.label, section.entries.iter().map(|it| (it.id.clone(), it.news)));
             if !reporter.has_failed(label) {
                 reporter.record_with(&section.record, listing, &news.collect());
-                let errors = section.errors.iter().filter(|it| Some(*it) != section.record.emptiness().as_ref());
+                let errors = section
+                    .errors
+                    .iter()
+                    .filter(|it| Some(*it) != section.record.emptiness().as_ref());
                 errors.for_each(|error| reporter.error(&broken(format!("{label}: {error}"))));
             }
         }
@@ -174,15 +205,30 @@ impl Night {
     }
 
     /// Writes its files, with all that the reporter has said of no one oracle.
-    pub fn write(mut self, workspace: &Workspace, dir: Option<&Path>, reporter: &mut Reporter) -> Result<()> {
-        let is_general = |it: &&String| !self.oracles.iter().any(|oracle| it.starts_with(&format!("{}: ", oracle.record.label)));
-        let [errors, warnings] = reporter.said().map(|all| all.iter().filter(is_general).cloned().collect());
+    pub fn write(
+        mut self,
+        workspace: &Workspace,
+        dir: Option<&Path>,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        let is_general = |it: &&String| {
+            !self.oracles.iter().any(|oracle| it.starts_with(&format!("{}: ", oracle.record.label)))
+        };
+        let [errors, warnings] =
+            reporter.said().map(|all| all.iter().filter(is_general).cloned().collect());
         (self.errors, self.warnings) = (errors, warnings);
         let dir = dir.map_or(workspace.state.join("report"), Path::to_owned);
-        let files = [("index.html", page::write(&self)?), ("junit.xml", junit::write(&self)?), ("summary.md", markdown::write(&self))];
-        files.iter().try_for_each(|(name, text)| write_atomically(&dir.join(name), text.as_bytes()))?;
+        let files = [
+            ("index.html", page::write(&self)?),
+            ("junit.xml", junit::write(&self)?),
+            ("summary.md", markdown::write(&self)),
+        ];
+        files
+            .iter()
+            .try_for_each(|(name, text)| write_atomically(&dir.join(name), text.as_bytes()))?;
         reporter.field("report", dir.to_string_lossy());
-        reporter.say(format_args!("{BOLD}Report{BOLD:#}  {}", quoted(&shown(&dir.join("index.html")))));
+        reporter
+            .say(format_args!("{BOLD}Report{BOLD:#}  {}", quoted(&shown(&dir.join("index.html")))));
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ pub struct Record {
     pub counts: Counts,
     /// Open ones first, and among them the most distinct.
     #[serde(skip)]
-pub findings: Vec<Row>,
+    pub findings: Vec<Row>,
     /// Failing inputs that are stored but not yet triaged.
     pub untriaged: usize,
     /// Whether any two sides were compared with each other, as far as is known.
@@ -30,11 +30,11 @@ pub findings: Vec<Row>,
     pub notes: Vec<String>,
     /// If it was judged against an old build.
     #[serde(skip)]
-pub changes: Option<Changes>,
+    pub changes: Option<Changes>,
     pub fuzzed: Option<Fuzzed>,
     #[serde(skip)]
-pub checked: Option<Checked>,
-pub matrix: Option<Matrix>,
+    pub checked: Option<Checked>,
+    pub matrix: Option<Matrix>,
 }
 
 /// How often a known difference applied.
@@ -110,8 +110,8 @@ pub struct Fuzzed {
     pub jobs: usize,
     pub edges: u64,
     pub corpus: usize,
-/// The findings that were open at its end.
-pub open: usize,
+    /// The findings that were open at its end.
+    pub open: usize,
     pub restarts: u64,
     pub interrupted: bool,
 }
@@ -142,14 +142,19 @@ impl Record {
             notes: Vec::new(),
             changes: None,
             fuzzed: None,
-            checked: None, matrix: None,
+            checked: None,
+            matrix: None,
         }
     }
 }
 
-
 /// Adds each later item to the earlier one with its key, or else to the list.
-fn add_up<T: Clone, K: PartialEq>(all: &mut Vec<T>, later: &[T], key: fn(&T) -> K, add: fn(&mut T, &T)) {
+fn add_up<T: Clone, K: PartialEq>(
+    all: &mut Vec<T>,
+    later: &[T],
+    key: fn(&T) -> K,
+    add: fn(&mut T, &T),
+) {
     for item in later {
         match all.iter_mut().find(|it| key(it) == key(item)) {
             Some(earlier) => add(earlier, item),
@@ -160,14 +165,23 @@ fn add_up<T: Clone, K: PartialEq>(all: &mut Vec<T>, later: &[T], key: fn(&T) -> 
 
 impl Fuzzed {
     fn and(mut self, later: &Self) -> Self {
-        add_up(&mut self.engines, &later.engines, |it| it.name, |all, it| {
-            (all.seconds, all.compared) = (all.seconds + it.seconds, all.compared + it.compared);
-            (all.edges, all.inputs, all.findings) = (all.edges + it.edges, all.inputs + it.inputs, all.findings + it.findings);
-        });
+        add_up(
+            &mut self.engines,
+            &later.engines,
+            |it| it.name,
+            |all, it| {
+                (all.seconds, all.compared) =
+                    (all.seconds + it.seconds, all.compared + it.compared);
+                (all.edges, all.inputs, all.findings) =
+                    (all.edges + it.edges, all.inputs + it.inputs, all.findings + it.findings);
+            },
+        );
         Self {
             engines: self.engines,
             seconds: self.seconds + later.seconds,
-            first_finding_seconds: self.first_finding_seconds.or(later.first_finding_seconds.map(|it| it + self.seconds)),
+            first_finding_seconds: self
+                .first_finding_seconds
+                .or(later.first_finding_seconds.map(|it| it + self.seconds)),
             seed: self.seed,
             edges: self.edges.max(later.edges),
             restarts: self.restarts + later.restarts,
@@ -184,9 +198,14 @@ impl Record {
         self.sides_met |= later.sides_met && later.counts.compared > 0;
         self.untriaged = later.untriaged;
         add_up(&mut self.rules, &later.rules, |it| it.name.clone(), |all, it| all.hits += it.hits);
-        add_up(&mut self.sides, &later.sides, |it| it.name.clone(), |all, it| {
-            (all.edges, all.inputs) = (all.edges.max(it.edges), all.inputs + it.inputs);
-        });
+        add_up(
+            &mut self.sides,
+            &later.sides,
+            |it| it.name.clone(),
+            |all, it| {
+                (all.edges, all.inputs) = (all.edges.max(it.edges), all.inputs + it.inputs);
+            },
+        );
         // What one turn had no time for, the next starts with.
         self.notes.retain(|note| !note.contains("no time"));
         add_up(&mut self.notes, &later.notes, String::clone, |_, _| {});
@@ -200,11 +219,14 @@ impl Record {
 
     pub fn warnings(&self) -> Vec<String> {
         let stale = self.rules.iter().filter(|rule| rule.hits == 0 && self.fuzzed.is_some());
-        let stale = stale.map(|rule| format!("the known difference `{}` explained nothing: is it stale?", rule.name));
+        let stale = stale.map(|rule| {
+            format!("the known difference `{}` explained nothing: is it stale?", rule.name)
+        });
         // A run that ended at once may not have seen a second path.
         let blind = SideEdges::warnings(&self.sides).filter(|_| self.counts.compared >= 1000);
         let waiting = Some(self.untriaged).filter(|&count| count > 0);
-        let waiting = waiting.map(|count| format!("{count} failing input(s) wait for the next run to triage them"));
+        let waiting = waiting
+            .map(|count| format!("{count} failing input(s) wait for the next run to triage them"));
         self.notes.iter().cloned().chain(stale).chain(blind).chain(waiting).collect()
     }
 

@@ -24,9 +24,9 @@ pub fn grouped(number: impl TryInto<u64>) -> String {
 pub fn record(record: &Record, listing: Listing, news: &HashMap<String, News>) -> String {
     let mut lines = vec![format!("{BOLD}{}{BOLD:#}: {}", record.label, totals(record))];
     if listing == Listing::Totals {
-return lines.concat();
-}
-if let Some(checked) = &record.checked {
+        return lines.concat();
+    }
+    if let Some(checked) = &record.checked {
         let files = checked.inconclusive.iter().take(NAMED_FILES);
         lines.extend(files.map(|(path, why)| format!("  inconclusive, {why}: {}", shown(path))));
         if let Some(more @ 1..) = checked.inconclusive.len().checked_sub(NAMED_FILES) {
@@ -66,7 +66,7 @@ if let Some(checked) = &record.checked {
     }
     let listed = record.findings.iter().filter(|it| it.is_open() || listing == Listing::All);
     let mut listed: Vec<&Row> = listed.collect();
-listed.sort_by_key(|it| news.get(&it.id));
+    listed.sort_by_key(|it| news.get(&it.id));
     let most = if listing == Listing::Brief { BRIEF_ROWS } else { usize::MAX };
     if !listed.is_empty() {
         lines.push(String::new());
@@ -107,7 +107,12 @@ fn totals(record: &Record) -> String {
     format!("{} ({judged})", parts.join(", "))
 }
 
-fn table(record: &Record, findings: &[&Row], listing: Listing, news: &HashMap<String, News>) -> Vec<String> {
+fn table(
+    record: &Record,
+    findings: &[&Row],
+    listing: Listing,
+    news: &HashMap<String, News>,
+) -> Vec<String> {
     let files = |finding: &Row| Some(record.checked.as_ref()?.files.get(&finding.id)?.as_slice());
     // Among binary inputs, one that happens to be letters is hex too.
     let is_text =

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use dissent::internal::{Fatal, Form, Goal, Limits, MAX_INPUT, Mend, files_if_any, mask, signature, summary};
+use dissent::internal::{
+    Fatal, Form, Goal, Limits, MAX_INPUT, Mend, files_if_any, mask, signature, summary,
+};
 use dissent::{Judgement, Kind};
 use serde::{Deserialize, Serialize};
 
@@ -47,8 +49,8 @@ pub struct Finding {
     /// The limits under which it last reproduced.
     pub limits: Limits,
     #[serde(default)]
-pub reported: Option<Reported>,
-/// Counts writes, so that a run can tell when another has written.
+    pub reported: Option<Reported>,
+    /// Counts writes, so that a run can tell when another has written.
     revision: u64,
 }
 
@@ -127,7 +129,9 @@ impl Finding {
             insight: Insight::default(),
             build,
             against: Vec::new(),
-            limits, reported: None, revision: 0,
+            limits,
+            reported: None,
+            revision: 0,
         }
     }
 
@@ -170,10 +174,18 @@ impl Finding {
             let has_groups = it.reports.iter().all(|report| report.group < it.reports.len());
             has_groups && it.breach.as_ref().is_none_or(|breach| is_whole(&breach.judgement))
         }
-        let examples = [&self.example].into_iter().chain(&self.variants).chain(&self.insight.nearest);
+        let examples =
+            [&self.example].into_iter().chain(&self.variants).chain(&self.insight.nearest);
         let is_id = self.id.len() == 16 && self.id.bytes().all(|it| it.is_ascii_hexdigit());
-        let fits = examples.clone().map(|it| &it.input).chain([&self.original]).all(|it| it.len() <= MAX_INPUT);
-        is_id && fits && self.against.is_empty() && examples.map(|it| &it.judgement).chain(&self.again).all(is_whole)
+        let fits = examples
+            .clone()
+            .map(|it| &it.input)
+            .chain([&self.original])
+            .all(|it| it.len() <= MAX_INPUT);
+        is_id
+            && fits
+            && self.against.is_empty()
+            && examples.map(|it| &it.judgement).chain(&self.again).all(is_whole)
     }
 }
 
@@ -215,7 +227,7 @@ impl Store {
                 (finding.hits, finding.original, finding.revision) =
                     (stored.hits, stored.original, stored.revision);
                 finding.reported = stored.reported;
-if matches!(stored.status, Status::Known(_)) {
+                if matches!(stored.status, Status::Known(_)) {
                     finding.status = stored.status;
                 }
             }

@@ -11,10 +11,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+pub use corpus::Snapshot;
 use dissent::internal::{files_if_any, read_input};
 pub use finding::{Example, Finding, Insight, Status};
 pub use news::News;
-pub use corpus::Snapshot;
 pub use row::{INPUT_WIDTH, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -74,15 +74,17 @@ impl Store {
     /// Excludes other threads and processes until it is dropped.
     fn lock(&self) -> Result<fs_err::File> {
         create(&self.root)?;
-fs_err::create_dir_all(&self.dir)?;
+        fs_err::create_dir_all(&self.dir)?;
         let file = fs_err::File::create(self.dir.join("lock"))?;
         file.lock()?;
         Ok(file)
     }
 
-    pub fn file(&self, name: &str) -> PathBuf { self.dir.join(name) }
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.dir.join(name)
+    }
 
-/// Puts a failing input on disk before anything else is done with it.
+    /// Puts a failing input on disk before anything else is done with it.
     pub fn add_pending(&self, input: &[u8]) -> Result<()> {
         let _lock = self.lock()?;
         write_atomically(&self.dir.join(self.pending[0]).join(content_name(input)), input)

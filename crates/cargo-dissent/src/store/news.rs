@@ -40,7 +40,11 @@ impl Finding {
     /// Its status when the campaign before this one ended.
     fn status_before(&self, campaign: &str) -> Option<&Status> {
         let reported = self.reported.as_ref()?;
-        if reported.campaign == campaign { reported.before.as_ref() } else { Some(&reported.status) }
+        if reported.campaign == campaign {
+            reported.before.as_ref()
+        } else {
+            Some(&reported.status)
+        }
     }
 
     /// `None` for one that is fixed, and was not open last time.
@@ -60,9 +64,12 @@ impl Store {
     /// Makes the findings as they are what the next campaign is compared with.
     pub fn mark_reported(&self, campaign: &str) -> Result<()> {
         for mut finding in self.findings()? {
-            let (before, status) = (finding.status_before(campaign).cloned(), finding.status.clone());
+            let (before, status) =
+                (finding.status_before(campaign).cloned(), finding.status.clone());
             // One that stays as it was need not be written every night.
-            if before.as_ref() != Some(&status) || finding.reported.as_ref().is_some_and(|it| it.status != status) {
+            if before.as_ref() != Some(&status)
+                || finding.reported.as_ref().is_some_and(|it| it.status != status)
+            {
                 finding.reported = Some(Reported { campaign: campaign.to_owned(), status, before });
                 self.save(&mut finding, 0)?;
             }

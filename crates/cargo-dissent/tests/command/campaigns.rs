@@ -20,7 +20,9 @@ pub const BUGS: &str = r#"dissent::main!({
 
 /// Each finding's input and what the campaign says of it, sorted.
 pub fn news(oracle: &Value) -> String {
-    let told = findings(oracle).iter().filter_map(|it| Some(format!("{} {}", input(it).escape_ascii(), it["news"].as_str()?)));
+    let told = findings(oracle)
+        .iter()
+        .filter_map(|it| Some(format!("{} {}", input(it).escape_ascii(), it["news"].as_str()?)));
     Vec::from_iter(std::collections::BTreeSet::from_iter(told)).join(", ")
 }
 
@@ -46,25 +48,50 @@ fn a_campaign_outlives_a_broken_oracle_a_kill_and_a_signal() {
     project.add_oracle("resumed_unbuilt", "not Rust");
     project.write("bugs", "a");
     project.dissent("build").exits(3);
-    let journal = || serde_json::from_slice::<Value>(&std::fs::read(project.path(".dissent/campaign.json")).ok()?).ok();
-    let spent = || Some(journal()?["turns"].as_array()?.iter().filter_map(|it| it["seconds"].as_f64()).sum::<f64>());
+    let journal = || {
+        serde_json::from_slice::<Value>(
+            &std::fs::read(project.path(".dissent/campaign.json")).ok()?,
+        )
+        .ok()
+    };
+    let spent = || {
+        Some(
+            journal()?["turns"]
+                .as_array()?
+                .iter()
+                .filter_map(|it| it["seconds"].as_f64())
+                .sum::<f64>(),
+        )
+    };
     let stop = |signal: &str, after: f64| {
         let child = project.command("campaign --time 12s --jobs 1").spawn().unwrap();
         while spent().is_none_or(|spent| spent < after) {
             std::thread::sleep(Duration::from_millis(20));
         }
-        Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap();
         Output::from(child.wait_with_output().unwrap())
     };
     stop("KILL", 1.0);
     let (id, before) = (journal().unwrap()["id"].clone(), spent().unwrap());
-    stop("TERM", before + 0.5).exits(3).says("resuming the campaign").says("the same command resumes it");
-    let output = project.dissent("campaign --time 12s --jobs 1 --json").exits(3).says("did not build");
+    stop("TERM", before + 0.5)
+        .exits(3)
+        .says("resuming the campaign")
+        .says("the same command resumes it");
+    let output =
+        project.dissent("campaign --time 12s --jobs 1 --json").exits(3).says("did not build");
     let document = output.json();
-    let oracle = document["oracles"].as_array().unwrap().iter().find(|it| it["name"] == "resumed").unwrap();
+    let oracle =
+        document["oracles"].as_array().unwrap().iter().find(|it| it["name"] == "resumed").unwrap();
     assert_eq!((&document["id"], news(oracle).as_str(), project.survivors()), (&id, "a new", 0));
     assert!(oracle["seconds"].as_f64() > Some(before + 1.0), "{oracle:#}");
-    assert!(project.read(".dissent/report/summary.md").contains("resumed_unbuilt: the oracle did not build"));
+    assert!(
+        project
+            .read(".dissent/report/summary.md")
+            .contains("resumed_unbuilt: the oracle did not build")
+    );
 }
 
 #[test]

@@ -58,7 +58,9 @@ impl Project {
 
     /// Adds another oracle, whose name must be unique among the tests.
     pub fn add_oracle(&self, name: &str, source: &str) {
-        self.append(&format!("[[test]]\nname = \"{name}\"\npath = \"oracles/{name}.rs\"\nharness = false"));
+        self.append(&format!(
+            "[[test]]\nname = \"{name}\"\npath = \"oracles/{name}.rs\"\nharness = false"
+        ));
         self.write(&format!("oracles/{name}.rs"), source);
     }
 

@@ -27,13 +27,17 @@ fn shards_run_from_a_bundle_and_their_merge_has_each_finding_once() {
     let node = |arguments: &str, bugs: &str| {
         project.write("moved/bugs", bugs);
         let _ = std::fs::remove_dir_all(project.path("node"));
-        let mut command = project.prepare(project.path("moved/cargo-dissent").to_str().unwrap(), &format!("{arguments} --store store --state node --json"));
+        let mut command = project.prepare(
+            project.path("moved/cargo-dissent").to_str().unwrap(),
+            &format!("{arguments} --store store --state node --json"),
+        );
         Output::from(command.env_clear().output().unwrap())
     };
     node("campaign --shard 1/3 --id monday", "am").exits(1);
     node("campaign --shard 2/3 --id monday", "abm").exits(1);
     // One that has spent its time only reports.
-    let again = node("campaign --shard 2/3 --id monday", "abm").exits(1).never_says("fuzzing for").oracle();
+    let again =
+        node("campaign --shard 2/3 --id monday", "abm").exits(1).never_says("fuzzing for").oracle();
     let monday = node("merge --id monday", "abm").exits(1).says("shard 3/3 sent nothing").oracle();
     assert_eq!(news(&monday), "a new, b new, m new");
     assert!(monday["compared"].as_u64() > again["compared"].as_u64());
@@ -56,20 +60,29 @@ fn damaged_and_malformed_objects_are_named_and_skipped() {
         project.dissent("campaign --time 1s --jobs 1 --store store --json").exits(1)
     };
     let id = findings(&night().oracle())[0]["id"].as_str().unwrap().to_owned();
-    let whole = objects(&project).into_iter().find(|it| it.parent().unwrap().ends_with("whole")).unwrap();
+    let whole =
+        objects(&project).into_iter().find(|it| it.parent().unwrap().ends_with("whole")).unwrap();
     let mut content = std::fs::read(&whole).unwrap();
     std::fs::write(whole.with_file_name("0".repeat(32)), &content).unwrap();
     let at = content.windows(16).position(|it| it == id.as_bytes()).unwrap();
     content[at..at + 16].copy_from_slice(b"../../../../leak");
-    std::fs::write(whole.with_file_name(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&content))), content).unwrap();
-    let output = night().says("00000000 in the store: it is damaged").says("a finding in it is malformed");
+    std::fs::write(
+        whole.with_file_name(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&content))),
+        content,
+    )
+    .unwrap();
+    let output =
+        night().says("00000000 in the store: it is damaged").says("a finding in it is malformed");
     assert_eq!(news(&output.oracle()), "a open");
     assert!(!project.path("leak.json").exists() && whole.with_file_name("0".repeat(32)).exists());
 }
 
 #[test]
 fn a_store_that_fails_loses_nothing_and_its_credentials_reach_no_output_and_no_side() {
-    let oracle = BUGS.replace("let bugs", r#"assert!(std::env::vars().all(|(name, _)| !name.starts_with("AWS_"))); let bugs"#);
+    let oracle = BUGS.replace(
+        "let bugs",
+        r#"assert!(std::env::vars().all(|(name, _)| !name.starts_with("AWS_"))); let bugs"#,
+    );
     let mut project = Project::new("unreachable", &oracle);
     project.write("bugs", "a");
     // A server that refuses everything, and quotes each request as S3 does.
@@ -80,17 +93,39 @@ fn a_store_that_fails_loses_nothing_and_its_credentials_reach_no_output_and_no_s
             use std::io::{BufRead, Write};
             let lines = std::io::BufReader::new(&stream).lines().map_while(Result::ok);
             let body = String::from_iter(lines.take_while(|line| !line.is_empty()));
-            let _ = write!(stream, "HTTP/1.1 403 Forbidden\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+            let _ = write!(
+                stream,
+                "HTTP/1.1 403 Forbidden\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+                body.len()
+            );
         }
     });
-    let secrets = [("AWS_ACCESS_KEY_ID", "KEY4711"), ("AWS_SECRET_ACCESS_KEY", "SECRET4711"), ("AWS_SESSION_TOKEN", "TOKEN4711")];
+    let secrets = [
+        ("AWS_ACCESS_KEY_ID", "KEY4711"),
+        ("AWS_SECRET_ACCESS_KEY", "SECRET4711"),
+        ("AWS_SESSION_TOKEN", "TOKEN4711"),
+    ];
     project.environment.extend(secrets.map(|(name, value)| (name, value.to_owned())));
     project.environment.push(("AWS_ENDPOINT_URL", endpoint));
-    let night = |store: &str| project.dissent(&format!("campaign --time 1s --jobs 1 --json --store {store}"));
-    let output = night("s3://bucket/prefix").exits(3).says("403").says("[hidden]").never_says("Y4711").never_says("T4711").never_says("N4711");
+    let night = |store: &str| {
+        project.dissent(&format!("campaign --time 1s --jobs 1 --json --store {store}"))
+    };
+    let output = night("s3://bucket/prefix")
+        .exits(3)
+        .says("403")
+        .says("[hidden]")
+        .never_says("Y4711")
+        .never_says("T4711")
+        .never_says("N4711");
     assert_eq!(news(&output.oracle()), "a new");
-    assert!(project.contents(".dissent").iter().all(|it| !it.windows(7).any(|it| it == b"KEY4711")));
-    night("s3://KEY4711:SECRET4711@bucket").exits(2).never_says("Y4711").never_says("T4711").never_says("N4711");
+    assert!(
+        project.contents(".dissent").iter().all(|it| !it.windows(7).any(|it| it == b"KEY4711"))
+    );
+    night("s3://KEY4711:SECRET4711@bucket")
+        .exits(2)
+        .never_says("Y4711")
+        .never_says("T4711")
+        .never_says("N4711");
     night("unmounted/store").exits(3).says("cannot create");
 
     assert_eq!(news(&night("store").exits(1).oracle()), "a new");

@@ -7,8 +7,8 @@ mod write;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use file::{load_cases, parse as parse_cases};
 pub(crate) use file::{case_files, is_test_name, load_file, name_under};
+pub use file::{load_cases, parse as parse_cases};
 pub use wanted::Wanted;
 pub use write::file_of;
 use write::outcome_toml;

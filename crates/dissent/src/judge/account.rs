@@ -27,7 +27,9 @@ impl Judge {
 
     /// The group of each side that was compared, or faulted.
     pub(crate) fn groups(&self) -> Vec<Option<u8>> {
-        let counts = |row: &Row| self.undecoded.is_none() && row.class != Class::Abstained && row.excused.is_none();
+        let counts = |row: &Row| {
+            self.undecoded.is_none() && row.class != Class::Abstained && row.excused.is_none()
+        };
         self.rows.iter().map(|row| counts(row).then_some(row.group as u8)).collect()
     }
 

@@ -63,7 +63,7 @@ pub struct Launch {
     pub guest: Option<Guest>,
     /// An old build of the oracle, for each side to be judged against.
     pub past: Option<PathBuf>,
-pub environment: Vec<(&'static str, OsString)>,
+    pub environment: Vec<(&'static str, OsString)>,
 }
 
 impl Launch {
@@ -97,7 +97,9 @@ impl Launch {
         }
         command.envs(self.environment.iter().cloned());
         // A store's credentials are not for the sides, which may print them or pass them on.
-        for (name, _) in std::env::vars_os().filter(|it| it.0.as_encoded_bytes().starts_with(b"AWS_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|it| it.0.as_encoded_bytes().starts_with(b"AWS_"))
+        {
             command.env_remove(name);
         }
         match &self.past {

@@ -96,8 +96,8 @@ pub enum Request {
     /// Answered by `Judged`. The sides in the bit set `left_out` are not called.
     Judge { input: Blob, left_out: u64 },
     /// Runs this many steps of a fixed loop, as a measure of the machine. Answered by `Stopped`.
-Spin(u64),
-/// Answered by `Checked`.
+    Spin(u64),
+    /// Answered by `Checked`.
     Check,
     /// Answered by `Fixtures`.
     Fixtures(PathBuf),
@@ -234,8 +234,8 @@ pub struct Swept {
     /// `None` if the sides agree.
     pub judgement: Option<Judgement>,
     pub novel: bool,
-/// The group of each side that was compared.
-pub groups: Vec<Option<u8>>,
+    /// The group of each side that was compared.
+    pub groups: Vec<Option<u8>>,
     /// The indices of the rules that applied.
     pub rules: Vec<usize>,
 }

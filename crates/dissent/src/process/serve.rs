@@ -205,7 +205,8 @@ fn answer(mut judge: Judge, link: &mut Link, fuzz: Fuzz) -> io::Result<()> {
                 let (mut rng, mut table) = (Rng::new(0), [0_u8; 4096]);
                 for _ in 0..steps {
                     let at = rng.below(table.len());
-                    table[at] = if table[at] & 1 == 0 { black_box(table[at / 2]) } else { at as u8 } ^ 1;
+                    table[at] =
+                        if table[at] & 1 == 0 { black_box(table[at / 2]) } else { at as u8 } ^ 1;
                 }
                 Event::Stopped
             }
@@ -262,7 +263,9 @@ fn sweep(
         let novel = novel && (sieve == Sieve::Features || agree && coverage.fresh_edge());
         Swept {
             judgement: (!agree).then(|| judge.judgement()),
-            novel, groups: judge.groups(), rules: judge.applied_rules().to_vec(),
+            novel,
+            groups: judge.groups(),
+            rules: judge.applied_rules().to_vec(),
         }
     };
     inputs.iter().enumerate().map(one).collect()

@@ -203,7 +203,10 @@ impl Session {
             if fatal.take_if(|at| *at == done).is_some() {
                 let judgement = Some(self.judge(inputs[done].as_ref())?);
                 let judgement = judgement.filter(|it| it.verdict != crate::Verdict::Agree);
-                each(done, Swept { judgement, novel: false, groups: Vec::new(), rules: Vec::new() });
+                each(
+                    done,
+                    Swept { judgement, novel: false, groups: Vec::new(), rules: Vec::new() },
+                );
                 done += 1;
                 continue;
             }

@@ -207,8 +207,7 @@ impl Clerk<'_> {
         let deadly = findings.iter().filter(|it| it.kind.is_fatal() && it.status != Status::Fixed);
         // What only a sanitizer stops may hide mismatches in a build without it.
         let deadly = deadly.filter(|it| {
-            shared.terms.is_sanitized
-                || Sanitizer::behind(&it.example.judgement).is_none()
+            shared.terms.is_sanitized || Sanitizer::behind(&it.example.judgement).is_none()
         });
         shared.pool().avoid = deadly.clone().filter_map(|it| it.insight.fatal.clone()).collect();
         let hangs = |side: &String| {

@@ -15,8 +15,8 @@ use super::registry::RELEASED_MANIFEST;
 use super::tree::Tree;
 use crate::build::Compiled;
 use crate::git::Repository;
-use crate::manifest::{read_manifest};
-use crate::workspace::{Workspace};
+use crate::manifest::read_manifest;
+use crate::workspace::Workspace;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Changes {
@@ -123,7 +123,7 @@ impl Changes {
         today: &Compiled,
         past: &Compiled,
     ) -> Result<Self> {
-        for release in &task.baseline.releases {
+        for release in &task.against.releases {
             let has_it = past
                 .versions(&release.name)
                 .iter()
@@ -137,7 +137,7 @@ impl Changes {
         let (old, new) = (past.packages(), today.packages());
         let own = || past.artifacts.iter().filter(|it| is_local(it) && !is_copy(it));
         let files = task
-            .baseline
+            .against
             .commit
             .as_ref()
             .map(|it| Repository { top: tree.top.clone() }.changed_since(it));

@@ -105,7 +105,7 @@ impl Task<'_> {
     /// under test, and so stays old, unless it is new.
     fn overlay(&self, tree: &Tree, package: &Path) -> Result<()> {
         let home = self.oracle.manifest.with_file_name("");
-for file in self.today.sources(self.today.test()) {
+        for file in self.today.sources(self.today.test()) {
             let place = path_clean::clean(
                 package.join(pathdiff::diff_paths(&file, &home).unwrap_or_default()),
             );

@@ -11,8 +11,8 @@ use toml_edit::{DocumentMut, value};
 use super::tree::copy_with_times;
 use crate::against::Release;
 use crate::build::cargo;
-use crate::manifest::{read_manifest};
-use crate::workspace::{Workspace};
+use crate::manifest::read_manifest;
+use crate::workspace::Workspace;
 
 /// In a copy of a release: its manifest as it was published.
 pub const RELEASED_MANIFEST: &str = "Cargo.toml.released";

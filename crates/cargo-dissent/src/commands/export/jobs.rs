@@ -20,16 +20,23 @@ fn files(scheduler: Scheduler) -> &'static [(&'static str, &'static str)] {
         ],
         Scheduler::Gitlab => &[("ci/dissent.gitlab-ci.yml", include_str!("jobs/gitlab.yml"))],
         Scheduler::Slurm => &[("ci/dissent-slurm.sh", include_str!("jobs/slurm.sh"))],
-        Scheduler::Kubernetes => &[("ci/dissent-kubernetes.yml", include_str!("jobs/kubernetes.yml"))],
+        Scheduler::Kubernetes => {
+            &[("ci/dissent-kubernetes.yml", include_str!("jobs/kubernetes.yml"))]
+        }
     }
 }
 
 /// The command that installs this one, from where it came.
 fn install_command(workspace: &Workspace, reporter: &mut Reporter) -> Result<String> {
     let source = crate::commands::new::own_source()?;
-    let flag = |(key, value): (&str, &toml_edit::Value)| format!(" --{key} {}", quoted(value.as_str().unwrap_or_default()));
+    let flag = |(key, value): (&str, &toml_edit::Value)| {
+        format!(" --{key} {}", quoted(value.as_str().unwrap_or_default()))
+    };
     let Some(library) = source.get("path").and_then(|path| path.as_str()) else {
-        return Ok(format!("cargo install --locked{} cargo-dissent", String::from_iter(source.iter().map(flag))));
+        return Ok(format!(
+            "cargo install --locked{} cargo-dissent",
+            String::from_iter(source.iter().map(flag))
+        ));
     };
     let command = Path::new(library).with_file_name("cargo-dissent");
     let path = command.strip_prefix(&workspace.root).unwrap_or(&command);
@@ -39,7 +46,11 @@ fn install_command(workspace: &Workspace, reporter: &mut Reporter) -> Result<Str
     Ok(format!("cargo install --locked --path {}", quoted(&path.to_string_lossy())))
 }
 
-pub(super) fn export(workspace: &Workspace, options: &Export, reporter: &mut Reporter) -> Result<()> {
+pub(super) fn export(
+    workspace: &Workspace,
+    options: &Export,
+    reporter: &mut Reporter,
+) -> Result<()> {
     let (install, mut changed) = (install_command(workspace, reporter)?, Vec::new());
     for (place, template) in options.jobs.iter().flat_map(|&scheduler| files(scheduler)) {
         let name = Path::new(place).file_name().unwrap_or_default();
@@ -48,7 +59,11 @@ pub(super) fn export(workspace: &Workspace, options: &Export, reporter: &mut Rep
         if std::fs::read_to_string(&path).is_ok_and(|old| old.replace("\r\n", "\n") == text) {
             continue;
         }
-        ensure!(options.check || !path.exists(), "{} has been changed, so it stays: move it away, or use --out", shown(&path));
+        ensure!(
+            options.check || !path.exists(),
+            "{} has been changed, so it stays: move it away, or use --out",
+            shown(&path)
+        );
         changed.push((path, text));
     }
     for (path, text) in &changed {
