@@ -152,7 +152,7 @@ pub mod internal {
         process::death::Death,
         process::host::Guest,
         process::inquiry::GoOn,
-        process::launch::{Launch, Limits, Locate, Output},
+        process::launch::{Launch, Limits, Locate, Output, withhold_credentials},
         process::sanitizer::SANITIZER_MARK,
         process::session::Session,
         process::system::fix_addresses,

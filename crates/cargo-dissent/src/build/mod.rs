@@ -93,7 +93,9 @@ impl OnDemand {
 }
 
 pub fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    dissent::internal::withhold_credentials(&mut command);
+    command
 }
 
 /// Builds one oracle. Cargo's own progress and messages go to standard error.

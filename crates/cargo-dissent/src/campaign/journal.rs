@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail};
+use dissent::internal::Limits;
 use serde::{Deserialize, Serialize};
 
 use super::Shard;
@@ -31,6 +32,8 @@ pub struct Journal {
     /// The full names of its oracles.
     pub oracles: Vec<String>,
     pub is_finished: bool,
+    /// Why its store was left out of step.
+    pub store_failure: Option<String>,
     pub saved: SystemTime,
     pub turns: Vec<Turn>,
     /// Whether each oracle has one turn, of an equal share.
@@ -59,12 +62,20 @@ pub struct Turn {
     pub seconds: f64,
     /// Seconds into the turn, edges and open findings.
     pub points: Vec<(f32, u64, usize)>,
+    /// Those that it fuzzed under.
+    pub limits: Option<Limits>,
     pub error: Option<String>,
     /// Without its findings, which are in the store.
     pub record: Record,
 }
 
 impl Turn {
+    /// Whether one from elsewhere is safe to count with.
+    pub fn is_sound(&self) -> bool {
+        let is_time = |seconds: f64| (0.0..1e9).contains(&seconds);
+        self.shard.is_none_or(|it| it.is_sound()) && is_time(self.start) && is_time(self.seconds)
+    }
+
     pub fn is_of(&self, oracle: &Oracle) -> bool {
         self.record.name == oracle.layout.name && self.record.package == oracle.package
     }
@@ -83,6 +94,7 @@ impl Journal {
             budget,
             oracles,
             is_finished: false,
+            store_failure: None,
             saved,
             turns: Vec::new(),
             is_one_round: false,
@@ -216,6 +228,7 @@ impl Journal {
             start,
             seconds: 0.0,
             points: Vec::new(),
+            limits: None,
             error: None,
             record,
         });
@@ -257,6 +270,20 @@ impl Journal {
         let start =
             Record { sides_met: false, ..Record::new(oracle, Counts::default(), Vec::new()) };
         turns.into_iter().fold(start, |all, turn| all.and(&turn.record))
+    }
+
+    /// The limits of an oracle's latest turn on any machine.
+    pub fn limits(&self, oracle: &Oracle) -> Option<Limits> {
+        let turns = self.turns.iter().filter(|turn| turn.is_of(oracle) && turn.limits.is_some());
+        turns.max_by_key(|turn| turn.began)?.limits
+    }
+
+    /// What is wrong with a campaign as a whole.
+    pub fn faults(&self) -> impl Iterator<Item = String> {
+        let is_cut_short = self.is_campaign && !self.is_finished;
+        let cut =
+            is_cut_short.then_some("the campaign was interrupted; the same command resumes it");
+        self.store_failure.clone().into_iter().chain(cut.map(str::to_owned))
     }
 
     /// What ended an oracle's latest turn on each machine, if that failed.

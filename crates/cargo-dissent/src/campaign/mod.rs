@@ -128,7 +128,7 @@ impl<'a> Campaign<'a> {
     fn take_turn(&mut self, index: usize, length: Duration, seed: u64) -> Result<bool> {
         let (start, Entrant { bout, builds, minimal }) =
             (Instant::now(), &mut self.entrants[index]);
-        self.journal.begin(bout.oracle);
+        self.journal.begin(bout.oracle).limits = Some(bout.terms.limits);
         let mut record =
             bout.run(builds, &self.engines, seed, length, &mut |pulse| self.journal.note(pulse))?;
         let stops = bout.terms.stop_at_first && record.findings.iter().any(|it| it.is_open());
@@ -137,6 +137,7 @@ impl<'a> Campaign<'a> {
         if has_grown
             && self.journal.is_campaign
             && self.workspace.config.minimize != Some(false)
+            && record.edges() >= bout.store.least_reach()?
             && !interrupt::requested()
         {
             *minimal = Some(
@@ -178,13 +179,22 @@ impl<'a> Campaign<'a> {
     }
 
     fn settle_one(&self, Entrant { bout, builds, .. }: &mut Entrant) -> Result<Record> {
+        // A merge has no limits of its own, and looser ones would close the shards' findings.
+        bout.terms.limits = self.journal.limits(bout.oracle).unwrap_or(bout.terms.limits);
         bout.terms.runs = Some(0);
         let mut record =
             bout.run(builds, &self.engines[..1], 0, SETTLING_LIMIT, &mut |_| Ok(()))?;
         let mut session = builds.fuzzed.session(bout.terms.limits)?;
-        if self.workspace.config.minimize != Some(false) {
+        let (edges, before, least) =
+            (record.edges(), bout.store.reach()?, bout.store.least_reach()?);
+        if edges < least {
+            record.notes.push(format!(
+                "its corpus reaches {edges} edges and not the {before} that it did, so it is not minimized"
+            ));
+        } else if self.workspace.config.minimize != Some(false) {
             sieve::minimize(&mut session, &bout.store)?;
         }
+        bout.store.set_reach(edges.max(least))?;
         let mut inputs = bout.store.corpus()?.inputs;
         inputs.extend(bout.seeds.own.iter().cloned());
         (record.matrix, record.findings) =

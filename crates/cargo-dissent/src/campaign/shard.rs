@@ -24,9 +24,7 @@ impl FromStr for Shard {
         let parts = text
             .split_once('/')
             .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let shard =
-            parts.filter(|(index, count)| (1..=*count).contains(index) && *count <= MAX_SHARDS);
-        let shard = shard.map(|(index, count)| Self { index, count });
+        let shard = parts.map(|(index, count)| Self { index, count }).filter(Self::is_sound);
         shard.ok_or_else(|| {
             format!("write it as K/N, with K from 1 to N, and N at most {MAX_SHARDS}")
         })
@@ -40,6 +38,10 @@ impl fmt::Display for Shard {
 }
 
 impl Shard {
+    pub(super) fn is_sound(&self) -> bool {
+        (1..=self.count).contains(&self.index) && self.count <= MAX_SHARDS
+    }
+
     /// All the oracles if their floors fit in the budget, since then a lost shard loses none.
     /// Otherwise the shards deal them out, as many to each as fit.
     pub fn deal<T: Copy>(

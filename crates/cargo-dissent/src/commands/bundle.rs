@@ -6,6 +6,7 @@ use crate::build::Builds;
 use crate::bundle::Packer;
 use crate::campaign;
 use crate::cli::{self, BuildFlags, LimitFlags};
+use crate::exit::broken;
 use crate::report::{BOLD, Reporter, shown};
 use crate::workspace::{Workspace, quoted};
 
@@ -22,16 +23,19 @@ pub fn bundle(workspace: &Workspace, options: &cli::Bundle, reporter: &mut Repor
         packer.copy(&path)?;
     }
     for oracle in oracles {
-        match Builds::new(workspace, oracle, &flags, None, reporter) {
+        let prepared = Builds::new(workspace, oracle, &flags, None, reporter).and_then(|builds| {
+            let builds = builds.expect("there is no old build");
+            // Not a whole session, since its programs may be only on the other machines.
+            let launch = builds.fuzzed.launch(workspace.limits(oracle, LimitFlags::default()));
+            let session = dissent::internal::Session::start(launch).map_err(broken)?;
+            if let Some(path) = &session.description.fixtures {
+                packer.copy(&oracle.manifest.with_file_name(path))?;
+            }
+            Ok(builds)
+        });
+        match prepared {
             Ok(builds) => {
-                let builds = builds.expect("there is no old build");
                 packer.add(oracle, Some((&builds, [flags.sanitizer, flags.sanitize_corpus])))?;
-                // Not a whole session, since its programs may be only on the other machines.
-                let launch = builds.fuzzed.launch(workspace.limits(oracle, LimitFlags::default()));
-                if let Some(path) = dissent::internal::Session::start(launch)?.description.fixtures
-                {
-                    packer.copy(&oracle.manifest.with_file_name(path))?;
-                }
                 reporter.oracle(
                     serde_json::json!({"name": oracle.layout.name, "package": oracle.package}),
                 );

@@ -8,9 +8,9 @@ use humantime::format_duration;
 use crate::campaign::{self, Campaign, Journal};
 use crate::cli::{self, FuzzFlags, Merge, Outlets};
 use crate::exchange::Exchange;
-use crate::exit::broken;
+
 use crate::interrupt;
-use crate::report::{Listing, Night, Reporter, grouped};
+use crate::report::{Listing, Night, Reporter, grouped, shown};
 use crate::store::Store;
 use crate::workspace::{Oracle, Workspace};
 
@@ -38,6 +38,7 @@ pub fn campaign(
         *shard,
         *fresh,
     )?;
+    Night::remove(workspace, outlets.out.as_deref())?;
     let mut campaign = Campaign::prepare(workspace, &oracles, fuzz, journal, reporter)?;
     campaign.exchange = exchange;
     campaign.pull(reporter)?;
@@ -62,6 +63,7 @@ pub fn merge(workspace: &Workspace, options: &Merge, reporter: &mut Reporter) ->
     let oracles = campaign::chosen(workspace, names)?;
     let journal =
         Journal::new(&oracles, Duration::ZERO).of_campaign(workspace, Some(id), None, false)?;
+    Night::remove(workspace, outlets.out.as_deref())?;
     let mut flags = FuzzFlags::default();
     flags.build.engine = Some(Default::default());
     let mut campaign = Campaign::prepare(workspace, &oracles, &flags, journal, reporter)?;
@@ -91,10 +93,13 @@ fn end(
         // An oracle that no shard fuzzed would lose its last log to an empty one.
         if campaign.journal.record(oracle).fuzzed.is_some() {
             let store = Store::of(workspace, oracle);
-            store.mark_reported(&campaign.journal.id)?;
             if let Some(exchange) = &mut campaign.exchange {
                 exchange.consolidate(oracle, &store, &campaign.journal, reporter)?;
+                if exchange.failure.is_some() {
+                    break;
+                }
             }
+            store.mark_reported(&campaign.journal.id)?;
         }
     }
     campaign.journal.is_finished = !interrupt::requested();
@@ -105,14 +110,10 @@ fn end(
         reporter
             .aside(format_args!("{place}: {requests} requests, {read} read, {written} written"));
         reporter.field("store", serde_json::json!(traffic));
-        if let Some(why) = &exchange.failure {
-            reporter.error(&broken(format!(
-                "the store {place} failed, and all stays here for the next campaign to send: {why}"
-            )));
-        }
-    }
-    if interrupt::requested() {
-        reporter.error(&broken("the campaign was interrupted; the same command resumes it"));
+        campaign.journal.store_failure = exchange.failure.as_ref().map(|(why, _)| {
+            let state = shown(&workspace.state);
+            format!("the store {place} failed, and all stays in {state} for the next campaign to send: {why}")
+        });
     }
     campaign.journal.save()?;
     let night = Night::gather(workspace, oracles, &campaign.journal)?;

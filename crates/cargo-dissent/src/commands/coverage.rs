@@ -28,11 +28,14 @@ pub fn coverage(workspace: &Workspace, options: &Coverage, reporter: &mut Report
         (campaign::chosen(workspace, &options.names)?, Llvm::find().map_err(broken)?);
     let (scratch, mut programs, mut profiles, mut files) =
         (tempfile::tempdir()?, Vec::new(), Vec::new(), BTreeSet::new());
+    let mut absent =
+        workspace.config.coverage.clone().and_then(|it| it.packages).unwrap_or_default();
     for (index, oracle) in oracles.into_iter().enumerate() {
         let folder = scratch.path().join(index.to_string());
         let replayed = profile::replay(workspace, oracle, options.committed, &folder)
             .context(oracle.label.clone())
             .map_err(broken)?;
+        absent.retain(|package| replayed.built.compiled.versions(package).is_empty());
         programs.push(replayed.built.compiled.program.clone());
         profiles.push(folder.with_extension("profdata"));
         llvm.merge(&replayed.profiles, &profiles[index]).map_err(broken)?;
@@ -124,6 +127,11 @@ pub fn coverage(workspace: &Workspace, options: &Coverage, reporter: &mut Report
 
     let (floors, mut gates) =
         (workspace.config.coverage.clone().unwrap_or_default(), Gates::default());
+    for package in absent {
+        gates.check(false, || {
+            format!("`{package}` is to be measured, and none of these oracles has it")
+        });
+    }
     gates.floor("lines", share(lines), floors.lines);
     gates.floor("regions", share(regions), floors.regions);
     for (file, summary) in &summaries {

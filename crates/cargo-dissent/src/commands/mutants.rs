@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use dissent::internal::printable;
@@ -17,10 +16,6 @@ use crate::exit::broken;
 use crate::gates::{Gates, percent, tenths};
 use crate::report::{BOLD, Reporter};
 use crate::workspace::{Oracle, Workspace, has_library};
-
-/// A mutant's tests get this many times as long as the original's, and time for one input to hang.
-const SLOWDOWN: u32 = 5;
-const LEAST_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Serialize)]
 struct Survivor {
@@ -154,33 +149,16 @@ fn try_mutants(
         selection.extend(["--lib", "--tests"].map(str::to_owned));
     }
     selection.extend(oracles.iter().flat_map(|oracle| workspace.feature_flags(oracle)));
-    // Not cargo-mutants' own first run, which is of the mutated packages and not the oracles'.
-    let replay = |more: &[&str]| {
-        let mut test = cargo();
-        test.args(["test", "--quiet"]).args(more).args(&selection).args(workspace.flags.common());
-        test.arg("--manifest-path")
-            .arg(workspace.root.join("Cargo.toml"))
-            .args(tested.iter().map(|it| format!("--package={it}")));
-        let (start, status) =
-            (Instant::now(), test.stdout(Stdio::from(std::io::stderr())).status()?);
-        ensure!(
-            status.success(),
-            broken("the tests fail as the code is, so they can say nothing of a mutant")
-        );
-        Ok(start.elapsed())
-    };
-    let timeout = replay(&["--no-run"]).and_then(|_| replay(&[]))? * SLOWDOWN + LEAST_TIME;
+    // Its first run, of the code as it is, would otherwise be of the mutated packages alone.
+    selection.extend(
+        tested.iter().filter(|it| !packages.contains(it)).map(|it| format!("--package={it}")),
+    );
 
     crate::store::create(&workspace.state)?;
     let results = workspace.state.join("mutants.out/outcomes.json");
     crate::store::remove_if_present(&results)?;
     let mut command = cargo();
-    command.args([
-        "mutants",
-        "--baseline=skip",
-        "--gitignore=true",
-        &format!("--timeout={}", timeout.as_secs()),
-    ]);
+    command.args(["mutants", "--gitignore=true"]);
     command.arg("--dir").arg(&workspace.root).arg("--output").arg(&workspace.state);
     command
         .args(packages.iter().map(|it| format!("--package={it}")))
@@ -194,11 +172,15 @@ fn try_mutants(
         .args(&options.arguments)
         .env("CARGO_TARGET_DIR", "target")
         .stdout(Stdio::from(std::io::stderr()));
-    // It exits with 2 for survivors, and with 3 for hangs.
+    // It exits with 2 for survivors, with 3 for hangs, and with 4 if the first run fails.
+    let code = command.status()?.code();
     ensure!(
-        matches!(command.status()?.code(), Some(0 | 2 | 3)),
-        broken("cargo-mutants failed; its message is above")
+        code != Some(4),
+        broken(
+            "the tests fail as the code is, in a copy without what git ignores, so they can say nothing of a mutant"
+        )
     );
+    ensure!(matches!(code, Some(0 | 2 | 3)), broken("cargo-mutants failed; its message is above"));
     let Ok(results) = std::fs::read(results) else { return Ok(Vec::new()) };
     Ok(serde_json::from_value(serde_json::from_slice::<Value>(&results)?["outcomes"].take())?)
 }

@@ -12,7 +12,7 @@ use object_store::ObjectMeta;
 use super::parcel::Parcel;
 use super::receipts::Receipts;
 use crate::campaign::Turn;
-use crate::store::{Finding, Status, Store};
+use crate::store::{Finding, Store};
 
 pub struct Intake<'a> {
     store: &'a Store,
@@ -38,6 +38,12 @@ impl<'a> Intake<'a> {
         let (findings, turns) = (parcel.news.findings.clone(), parcel.news.turns.clone());
         self.inputs.extend(parcel.inputs.iter().map(|input| input.to_vec()));
         parcel.pending.iter().try_for_each(|input| self.store.add_pending(input))?;
+        if parcel.news.reach > self.store.reach()? {
+            self.store.set_reach(parcel.news.reach)?;
+        }
+        if receipts.has_read(&object.location) {
+            parcel.news.hits.clear();
+        }
         receipts.note(&mut parcel);
         receipts.note_read(&object.location);
 
@@ -47,17 +53,18 @@ impl<'a> Intake<'a> {
         let (is_whole, mut hits) = (super::is_in(object, super::WHOLE), parcel.news.hits);
         for theirs in findings {
             let same = |ours: &&mut Finding| {
-                let is_one_cause = ours.kind != Kind::Mismatch || is_whole && ours.id == theirs.id;
-                ours.signature == theirs.signature
-                    && (is_one_cause || ours.holds(&theirs.example.input))
+                let shares =
+                    [&theirs.example.input, &theirs.original].iter().any(|it| ours.holds(it));
+                ours.signature == theirs.signature && (shares || ours.kind != Kind::Mismatch)
             };
             let is_free = !self.findings.contains_key(&theirs.id);
             let (id, counted) = match self.findings.values_mut().find(same) {
                 Some(ours) => {
                     if is_whole {
                         ours.reported.clone_from(&theirs.reported);
-                    } else if ours.status == Status::Fixed && theirs.is_open() {
-                        // It is back, by an input that ours may lack.
+                    }
+                    // Today's code may pass all of our inputs, and still fail on theirs.
+                    if theirs.is_open() && !ours.holds(&theirs.example.input) {
                         self.store.add_pending(&theirs.example.input)?;
                     }
                     hits.iter_mut()

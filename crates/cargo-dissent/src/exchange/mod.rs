@@ -9,6 +9,9 @@ mod parcel;
 mod receipts;
 mod remote;
 
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result, ensure};
 use dissent::internal::protocol::Blob;
 use object_store::ObjectMeta;
@@ -19,6 +22,7 @@ pub use remote::Traffic;
 use remote::{AT_ONCE, Remote};
 
 use crate::campaign::{Journal, Shard, Turn};
+use crate::cli::Sanitizer;
 use crate::report::Reporter;
 use crate::store::{Store, content_name};
 use crate::workspace::{Oracle, Workspace};
@@ -27,16 +31,20 @@ const WHOLE: &str = "whole";
 const LOG: &str = "log";
 /// How often a listing is taken again because another machine has replaced what it named.
 const LISTINGS: usize = 5;
+/// How long a store that has failed is left alone, since each try may wait a minute for it.
+const REST: Duration = Duration::from_secs(300);
+/// The most bytes that are fetched at once, unless one object is larger.
+const BATCH: u64 = 256 << 20;
 
 pub struct Exchange {
     remote: Remote,
     /// As it was given, which has no credentials.
     pub place: String,
     shard: Option<Shard>,
-    /// Why it is out of step. Until that is cleared, it is not tried again.
-    pub failure: Option<String>,
-    /// The objects that could not be read.
-    damaged: Vec<Path>,
+    /// Why it is out of step, and since when. Until that is cleared, it is not tried again.
+    pub failure: Option<(String, Instant)>,
+    /// The objects that this process has read, skipped or written.
+    seen: HashSet<Path>,
 }
 
 fn is_in(object: &ObjectMeta, folder: &str) -> bool {
@@ -59,7 +67,7 @@ impl Exchange {
             place: place.to_owned(),
             shard,
             failure: None,
-            damaged: Vec::new(),
+            seen: HashSet::new(),
         }))
     }
 
@@ -79,7 +87,7 @@ impl Exchange {
     /// Makes requests, unless one has failed. `None` if they were not made or failed.
     fn attempt<T>(&mut self, requests: impl FnOnce(&mut Remote) -> Result<T>) -> Option<T> {
         let made = self.failure.is_none().then(|| requests(&mut self.remote))?;
-        made.map_err(|error| self.failure = Some(format!("{error:#}"))).ok()
+        made.map_err(|error| self.failure = Some((format!("{error:#}"), Instant::now()))).ok()
     }
 
     /// A shard reads only the last union and its own parcels. If all read each other's, the
@@ -110,14 +118,15 @@ impl Exchange {
         let (mut receipts, mut turns) = (Receipts::load(store, &self.place), Vec::new());
         for _ in 0..LISTINGS {
             let Some(mut objects) = self.list(oracle) else { return Ok(turns) };
-            // Its turns are in the journal only while that is of their campaign.
-            let is_new = |it: &ObjectMeta| !receipts.has_read(&it.location) || is_in(it, LOG);
-            objects.retain(|it| is_new(it) && !self.damaged.contains(&it.location));
+            // One that will delete them reads them all, in case this machine has since lost a file.
+            let is_had = |it: &Path| self.shard.is_some() && receipts.has_read(it);
+            objects.retain(|it| !is_had(&it.location) && !self.seen.contains(&it.location));
             for object in objects.extract_if(.., |it| it.size > parcel::MAX_LEN) {
                 self.skip(&object, "it is over the limit of 1 GiB", reporter);
             }
             let (mut intake, mut is_complete) = (absorb::Intake::new(store)?, true);
-            for batch in objects.chunks(AT_ONCE) {
+            let largest = objects.iter().map(|it| it.size).max().unwrap_or(0).max(1);
+            for batch in objects.chunks(((BATCH / largest) as usize).clamp(1, AT_ONCE)) {
                 let Some(contents) = self.attempt(|remote| remote.get(batch)) else {
                     return Ok(turns);
                 };
@@ -126,6 +135,7 @@ impl Exchange {
                         is_complete = false;
                         continue;
                     };
+                    self.seen.insert(object.location.clone());
                     let is_intact = object.location.filename() == Some(&content_name(&content));
                     match is_intact
                         .then(|| Parcel::decode(&content))
@@ -143,13 +153,14 @@ impl Exchange {
                 return Ok(turns);
             }
         }
-        self.failure = Some("its objects keep vanishing as they are read".to_owned());
+        self.failure =
+            Some(("its objects keep vanishing as they are read".to_owned(), Instant::now()));
         Ok(turns)
     }
 
     fn skip(&mut self, object: &ObjectMeta, why: &str, reporter: &mut Reporter) {
         reporter.warn(&format!("skipped {} in the store: {why}", object.location));
-        self.damaged.push(object.location.clone());
+        self.seen.insert(object.location.clone());
     }
 
     /// Returns the new objects, unless it failed.
@@ -171,6 +182,7 @@ impl Exchange {
         oracle: &Oracle,
         journal: &Journal,
     ) -> Result<()> {
+        self.failure.take_if(|(_, since)| since.elapsed() > REST);
         let store = Store::of(workspace, oracle);
         let mut receipts = Receipts::load(&store, &self.place);
         let parcel = receipts.unsent(everything(&store, oracle, journal)?);
@@ -179,6 +191,7 @@ impl Exchange {
                 self.put(&self.folder(oracle, Some(&self.own_folder())), &parcel)?
         {
             paths.iter().for_each(|path| receipts.note_read(path));
+            self.seen.extend(paths);
             receipts.save(&store)?;
         }
         Ok(())
@@ -194,6 +207,8 @@ impl Exchange {
     ) -> Result<()> {
         let (mut receipts, mut whole) =
             (Receipts::load(store, &self.place), everything(store, oracle, journal)?);
+        whole.news.findings.iter_mut().for_each(|it| _ = it.mark_reported(&journal.id));
+        whole.news.reach = store.reach()?;
         let log = Parcel {
             news: News { turns: std::mem::take(&mut whole.news.turns), ..News::default() },
             ..Parcel::default()
@@ -227,6 +242,7 @@ impl Exchange {
 fn everything(store: &Store, oracle: &Oracle, journal: &Journal) -> Result<Parcel> {
     let blobs = |inputs: Vec<Vec<u8>>| inputs.into_iter().map(Blob::from).collect();
     let turns = journal.turns.iter().filter(|turn| turn.is_of(oracle)).cloned().collect();
-    let news = News { findings: store.findings()?, hits: Vec::new(), turns };
-    Ok(Parcel { inputs: blobs(store.corpus()?.inputs), pending: blobs(store.pending()?), news })
+    let news = News { findings: store.findings()?, turns, ..News::default() };
+    let pending = store.clone().sanitized(Some(Sanitizer::Address)).pending()?;
+    Ok(Parcel { inputs: blobs(store.corpus()?.inputs), pending: blobs(pending), news })
 }

@@ -13,6 +13,8 @@ const HEADER: &[u8] = b"dissent-parcel 1\n";
 /// A parcel is closed once its inputs have this many bytes, and one over the limit is not read.
 const FULL: usize = 32 << 20;
 pub const MAX_LEN: u64 = 1 << 30;
+/// What an input costs in memory beside its bytes, which counts toward both limits.
+const OVERHEAD: usize = 32;
 
 #[derive(Default)]
 pub struct Parcel {
@@ -27,11 +29,13 @@ pub struct News {
     /// More hits, by id.
     pub hits: Vec<(String, u64)>,
     pub turns: Vec<Turn>,
+    /// See [`Store::reach`](crate::store::Store::reach).
+    pub reach: u64,
 }
 
 impl Parcel {
     pub fn is_empty(&self) -> bool {
-        let News { findings, hits, turns } = &self.news;
+        let News { findings, hits, turns, .. } = &self.news;
         self.inputs.len() + self.pending.len() + findings.len() + hits.len() + turns.len() == 0
     }
 
@@ -45,7 +49,7 @@ impl Parcel {
         };
         let (mut objects, mut first, mut len) = (Vec::new(), 0, 0);
         for (at, input) in self.inputs.iter().enumerate() {
-            len += input.len();
+            len += input.len() + OVERHEAD;
             if len >= FULL {
                 objects.push(object(&self.inputs[first..=at], &[], &News::default())?);
                 (first, len) = (at + 1, 0);
@@ -59,8 +63,16 @@ impl Parcel {
     pub fn decode(content: &[u8]) -> Result<Self> {
         let body =
             content.strip_prefix(HEADER).context("it is of another version of cargo-dissent")?;
-        let (inputs, pending, news): (Vec<Blob>, Vec<Blob>, Blob) = postcard::from_bytes(body)?;
-        let this = Self { inputs, pending, news: serde_json::from_slice(&news)? };
+        let list = |bytes| -> Result<(Vec<Blob>, _)> {
+            let (count, _) = postcard::take_from_bytes::<u64>(bytes)?;
+            ensure!(count <= MAX_LEN / OVERHEAD as u64, "it has too many inputs");
+            Ok(postcard::take_from_bytes(bytes)?)
+        };
+        let (inputs, rest) = list(body)?;
+        let (pending, rest) = list(rest)?;
+        let this =
+            Self { inputs, pending, news: serde_json::from_slice(postcard::from_bytes(rest)?)? };
+        ensure!(this.news.turns.iter().all(Turn::is_sound), "a turn in it is malformed");
         ensure!(
             this.inputs.iter().chain(&this.pending).all(|it| it.len() <= MAX_INPUT),
             "an input is over the limit"

@@ -1,7 +1,7 @@
 //! All that a report shows, gathered once for the terminal, the page, JUnit and Markdown.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use dissent::Kind;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{BOLD, Listing, Record, Reporter, detail, junit, markdown, page, shown};
 use crate::campaign::{Journal, Shard};
 use crate::exit::broken;
-use crate::store::{Finding, News, Row, Store, write_atomically};
+use crate::store::{Finding, News, Row, Store, remove_if_present, write_atomically};
 use crate::workspace::{Oracle, Workspace, quoted};
 
 /// The characters of a finding's explanation.
@@ -141,6 +141,12 @@ impl Section {
     }
 }
 
+const FILES: [&str; 3] = ["index.html", "junit.xml", "summary.md"];
+
+fn folder(workspace: &Workspace, chosen: Option<&Path>) -> PathBuf {
+    chosen.map_or(workspace.state.join("report"), Path::to_owned)
+}
+
 /// What is wrong with the shards as a whole.
 fn absences(spent: &BTreeMap<Option<Shard>, (f64, f64)>) -> Vec<String> {
     let count = spent.keys().flatten().map(|shard| shard.count).max().unwrap_or(0);
@@ -166,7 +172,7 @@ impl Night {
             ended: humantime::format_rfc3339_seconds(journal.saved).to_string(),
             seconds: spent.values().map(|it| it.0).fold(0.0, f64::max),
             machines: spent.len(),
-            errors: Vec::new(),
+            errors: journal.faults().collect(),
             warnings: if journal.shard.is_none() { absences(&spent) } else { Vec::new() },
             oracles: oracles
                 .iter()
@@ -185,6 +191,7 @@ impl Night {
 
     /// Gives the reporter each oracle, and so the exit code.
     pub fn announce(&self, listing: Listing, reporter: &mut Reporter) {
+        self.errors.iter().for_each(|error| reporter.error(&broken(error)));
         self.warnings.iter().for_each(|warning| reporter.warn(warning));
         for section in &self.oracles {
             let (label, news) =
@@ -204,6 +211,11 @@ impl Night {
         }
     }
 
+    /// Removes the last report, which a campaign that dies would otherwise leave as its own.
+    pub fn remove(workspace: &Workspace, dir: Option<&Path>) -> Result<()> {
+        FILES.iter().try_for_each(|name| remove_if_present(&folder(workspace, dir).join(name)))
+    }
+
     /// Writes its files, with all that the reporter has said of no one oracle.
     pub fn write(
         mut self,
@@ -217,14 +229,11 @@ impl Night {
         let [errors, warnings] =
             reporter.said().map(|all| all.iter().filter(is_general).cloned().collect());
         (self.errors, self.warnings) = (errors, warnings);
-        let dir = dir.map_or(workspace.state.join("report"), Path::to_owned);
-        let files = [
-            ("index.html", page::write(&self)?),
-            ("junit.xml", junit::write(&self)?),
-            ("summary.md", markdown::write(&self)),
-        ];
-        files
+        let dir = folder(workspace, dir);
+        let texts = [page::write(&self)?, junit::write(&self)?, markdown::write(&self)];
+        FILES
             .iter()
+            .zip(texts)
             .try_for_each(|(name, text)| write_atomically(&dir.join(name), text.as_bytes()))?;
         reporter.field("report", dir.to_string_lossy());
         reporter

@@ -191,6 +191,10 @@ impl Fuzzed {
 }
 
 impl Record {
+    pub fn edges(&self) -> u64 {
+        self.fuzzed.as_ref().map_or(0, |it| it.edges)
+    }
+
     /// This and a later turn of the same oracle, as one.
     pub fn and(mut self, later: &Self) -> Self {
         self.counts.compared += later.counts.compared;

@@ -5,6 +5,7 @@ mod corpus;
 mod finding;
 mod news;
 mod pack;
+mod reach;
 mod row;
 
 use std::io::Write;
@@ -25,6 +26,7 @@ use crate::workspace::{Oracle, Workspace};
 /// The version of every JSON file in a store.
 const FORMAT: u32 = 1;
 
+#[derive(Clone)]
 pub struct Store {
     root: PathBuf,
     dir: PathBuf,

@@ -47,6 +47,18 @@ impl Finding {
         }
     }
 
+    /// Makes it as it is what the next campaign is compared with. Returns whether that changed it.
+    pub fn mark_reported(&mut self, campaign: &str) -> bool {
+        let (before, status) = (self.status_before(campaign).cloned(), self.status.clone());
+        // One that stays as it was need not be written every night.
+        let changes = before.as_ref() != Some(&status)
+            || self.reported.as_ref().is_some_and(|it| it.status != status);
+        if changes {
+            self.reported = Some(Reported { campaign: campaign.to_owned(), status, before });
+        }
+        changes
+    }
+
     /// `None` for one that is fixed, and was not open last time.
     pub fn news(&self, campaign: &str) -> Option<News> {
         Some(match (self.status_before(campaign), &self.status) {
@@ -61,16 +73,9 @@ impl Finding {
 }
 
 impl Store {
-    /// Makes the findings as they are what the next campaign is compared with.
     pub fn mark_reported(&self, campaign: &str) -> Result<()> {
         for mut finding in self.findings()? {
-            let (before, status) =
-                (finding.status_before(campaign).cloned(), finding.status.clone());
-            // One that stays as it was need not be written every night.
-            if before.as_ref() != Some(&status)
-                || finding.reported.as_ref().is_some_and(|it| it.status != status)
-            {
-                finding.reported = Some(Reported { campaign: campaign.to_owned(), status, before });
+            if finding.mark_reported(campaign) {
                 self.save(&mut finding, 0)?;
             }
         }

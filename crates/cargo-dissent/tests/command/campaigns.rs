@@ -80,6 +80,7 @@ fn a_campaign_outlives_a_broken_oracle_a_kill_and_a_signal() {
         .exits(3)
         .says("resuming the campaign")
         .says("the same command resumes it");
+    project.dissent("report").exits(3).says("was interrupted");
     let output =
         project.dissent("campaign --time 12s --jobs 1 --json").exits(3).says("did not build");
     let document = output.json();

@@ -48,6 +48,8 @@ fn coverage_names_what_is_unreached_and_holds_its_floors() {
     project.write("corpus/NAME/long", "x".repeat(200));
     project.write("dissent.toml", "[coverage]\nlines = 90\neach-file = 90");
     project.dissent("coverage").exits(0).says("Every floor is met");
+    project.write("dissent.toml", "coverage.packages = ['p-covered', 'typo']");
+    project.dissent("coverage").exits(1).says("`typo` is to be measured");
     // A worker that ends without writing its counts has not covered nothing.
     project.write(
         "src/lib.rs",
@@ -80,7 +82,11 @@ fn survivors_are_listed_and_an_excuse_holds_only_for_its_source() {
     ];
     assert_eq!(document["failures"], serde_json::json!(failures));
 
-    project.write("src/lib.rs", library.replace("+ 1", "+ 2"));
+    // Every mutant would fail for want of a file that is not copied.
+    project.prepare("git", "init --quiet").status().unwrap();
+    project.write(".gitignore", "one");
+    project.write("one", "1");
+    project.write("src/lib.rs", library.replace("+ 1", "+ include!(\"../one\")"));
     project.dissent("mutants").exits(3).says("the tests fail as the code is");
 }
 

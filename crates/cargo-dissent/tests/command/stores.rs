@@ -132,3 +132,58 @@ fn a_store_that_fails_loses_nothing_and_its_credentials_reach_no_output_and_no_s
     std::fs::remove_dir_all(project.path(".dissent")).unwrap();
     assert_eq!(news(&night("store").exits(1).oracle()), "a open");
 }
+
+#[test]
+fn a_merge_keeps_what_only_a_shard_can_reproduce() {
+    // One panic, on whichever byte the file names, and a side that is slow on `s`.
+    let oracle = r#"dissent::main!({
+        let bugs = std::fs::read("bugs").unwrap();
+        dissent::Oracle::bytes().side("only", move |input| {
+            assert!(input != &bugs[..1]);
+            if input == b"s" && bugs.len() > 1 { std::thread::sleep(std::time::Duration::from_secs(1)) }
+            dissent::ok(())
+        })
+    });"#;
+    let project = Project::new("reopened", oracle);
+    let night = |bugs: &str, flags: &str| {
+        project.write("bugs", bugs);
+        project.write("corpus/NAME/seed", &bugs[bugs.len() - 1..]);
+        let _ = std::fs::remove_dir_all(project.path(".dissent"));
+        let common = format!("--store store --id {bugs}");
+        project.dissent(&format!("campaign --shard 1/1 --jobs 1 {flags} {common}")).exits(1);
+        news(&project.dissent(&format!("merge --json {common}")).exits(1).oracle())
+    };
+    assert_eq!(night("a", "--time 1s"), "a new");
+    let next = night("b", "--time 1s");
+    assert!(next.contains("b open") || next.contains("b new"), "{next}");
+    assert!(night("bs", "--time 3s --timeout 100ms").contains("s new"));
+}
+
+#[test]
+fn neither_a_broken_build_nor_a_lost_file_costs_the_store_its_corpus() {
+    let oracle = r#"dissent::main!({
+        let is_broken = std::path::Path::new("broken").exists();
+        dissent::Oracle::text().side("only", move |text| {
+            dissent::ok((!is_broken).then(|| (text.parse::<std::net::IpAddr>().ok(), text.split("ab").map(|it| it.trim().chars().rev().count()).max())))
+        })
+    });"#;
+    let project = Project::new("mended", oracle);
+    let night = |time: &str| {
+        project.dissent(&format!("campaign --time {time} --jobs 1 --store store")).exits(0)
+    };
+    let corpus = || {
+        let _ = std::fs::remove_dir_all(project.path("inputs"));
+        project.dissent("corpus export NAME inputs").exits(0);
+        std::collections::BTreeSet::from_iter(project.contents("inputs"))
+    };
+    night("1s");
+    let before = corpus();
+    project.write("broken", "");
+    std::fs::remove_dir_all(project.path(".dissent/p-NAME/NAME/corpus")).unwrap();
+    for _ in 0..2 {
+        night("1s").says("so it is not minimized");
+        std::fs::remove_dir_all(project.path(".dissent")).unwrap();
+    }
+    night("1s");
+    assert!(before.len() > 10 && corpus().is_superset(&before));
+}

@@ -45,8 +45,11 @@ impl Case {
                 Some(format!("{key} = {}", written(&wanted.outcome, quote)))
             }
         });
-        for (index, (side, outcome)) in self.expectation.outcomes().enumerate() {
-            lines.extend((index == 0).then(|| format!("\n[{table}]")));
+        let is_known = matches!(self.expectation, Expectation::Known { .. });
+        if is_known || self.expectation.outcomes().next().is_some() {
+            lines.push(format!("\n[{table}]"));
+        }
+        for (side, outcome) in self.expectation.outcomes() {
             let bare = side.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
             let key = if bare { side.clone() } else { one_line(side) };
             lines.push(format!("{key} = {}", written(outcome, quote)));

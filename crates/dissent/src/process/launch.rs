@@ -17,6 +17,15 @@ use super::sanitizer;
 use super::system::child;
 use crate::judgement::Kind;
 
+/// A store's credentials are not for the sides or their builds, which may print them or pass them on.
+pub fn withhold_credentials(command: &mut Command) {
+    // The second is the prefix of a C library's build settings.
+    let is_one = |name: &[u8]| name.starts_with(b"AWS_") && !name.starts_with(b"AWS_LC_");
+    for (name, _) in std::env::vars_os().filter(|it| is_one(it.0.as_encoded_bytes())) {
+        command.env_remove(name);
+    }
+}
+
 /// What one side may spend on one input.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
@@ -96,12 +105,7 @@ impl Launch {
             command.args(&guest.arguments).envs(guest.environment.iter().copied());
         }
         command.envs(self.environment.iter().cloned());
-        // A store's credentials are not for the sides, which may print them or pass them on.
-        for (name, _) in
-            std::env::vars_os().filter(|it| it.0.as_encoded_bytes().starts_with(b"AWS_"))
-        {
-            command.env_remove(name);
-        }
+        withhold_credentials(&mut command);
         match &self.past {
             Some(past) => command.env(PAST_VARIABLE, past),
             None => command.env_remove(PAST_VARIABLE),
