@@ -185,8 +185,8 @@ impl<'a> Campaign<'a> {
         let mut record =
             bout.run(builds, &self.engines[..1], 0, SETTLING_LIMIT, &mut |_| Ok(()))?;
         let mut session = builds.fuzzed.session(bout.terms.limits)?;
-        let (edges, before, least) =
-            (record.edges(), bout.store.reach()?, bout.store.least_reach()?);
+        let edges = self.journal.record(bout.oracle).edges();
+        let (before, least) = (bout.store.reach()?, bout.store.least_reach()?);
         if edges < least {
             record.notes.push(format!(
                 "its corpus reaches {edges} edges and not the {before} that it did, so it is not minimized"
