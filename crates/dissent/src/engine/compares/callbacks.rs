@@ -131,7 +131,7 @@ unsafe extern "C" fn switch(found: u64, table: *const u64, caller: usize) {
         _ if GATE.load(Relaxed) == 0 => return,
         _ if cases.len() <= 64 => 1,
         // Random bytes find the arms of a dense table sooner than a log full of them would.
-        [.., ..=0xfff] => return,
+        [.., 0..=0xfff] => return,
         // A sample, which is the same for each side and another in each trace.
         _ => cases.len().div_ceil(32),
     };
