@@ -113,3 +113,6 @@ impl Surveyor<'_> {
         Some(relation)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -153,3 +153,6 @@ impl Shrinker<'_> {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests;
