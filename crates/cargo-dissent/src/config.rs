@@ -22,6 +22,10 @@ pub struct Config {
     profile: BTreeMap<String, Config>,
     pub oracle: BTreeMap<String, ForOracle>,
     pub oracles: Option<Vec<String>>,
+    /// The oracles that are taken only when they are named.
+    pub skip: Option<Vec<String>>,
+    /// The packages whose libraries get no coverage.
+    pub uninstrumented: Option<Vec<String>>,
     #[serde(deserialize_with = "duration")]
     pub time: Option<Duration>,
     #[serde(deserialize_with = "jobs")]
@@ -214,7 +218,7 @@ impl Config {
             ($($key:ident)*) => { $(own.$key = own.$key.or(top.$key);)* };
         }
         inherit!(oracles time jobs engine sanitizer sanitize_corpus store minimize bundle);
-        inherit!(coverage mutants baseline floor max_len timeout memory);
+        inherit!(skip uninstrumented coverage mutants baseline floor max_len timeout memory);
         Ok(own)
     }
 

@@ -19,6 +19,7 @@ mod manifest;
 mod report;
 mod seeds;
 mod sieve;
+mod sources;
 mod store;
 mod triage;
 mod workspace;

@@ -45,6 +45,10 @@ pub struct Oracle {
 }
 
 impl Oracle {
+    fn has_name(&self, name: &str) -> bool {
+        self.layout.name == name || self.full_name() == name
+    }
+
     /// Whether a file is part of an oracle rather than of the code under test.
     pub fn has_file(&self, file: &Path) -> bool {
         let (home, oracles) = (self.manifest.with_file_name(""), self.layout.root.join("oracles"));
@@ -76,10 +80,10 @@ impl Workspace {
         };
         this.config = Config::load(&this.root, cli.profile.as_deref())?;
         // A bundle may have only some of them.
-        for name in this.config.oracle.keys().filter(|_| this.bundle.is_none()) {
-            let is_it = |it: &Oracle| it.layout.name == *name || it.full_name() == *name;
+        let named = this.config.oracle.keys().chain(this.config.skip.iter().flatten());
+        for name in named.filter(|_| this.bundle.is_none()) {
             anyhow::ensure!(
-                this.oracles.iter().any(is_it),
+                this.oracles.iter().any(|it| it.has_name(name)),
                 "{} has settings for `{name}`, which is no oracle",
                 config::FILE
             );
@@ -89,9 +93,7 @@ impl Workspace {
             this.config.oracles.as_mut().filter(|_| !chosen.is_empty() || this.bundle.is_some())
         {
             let here = all.filter(|it| chosen.is_empty() || chosen.contains(&it.package));
-            names.retain(|name| {
-                here.clone().any(|it| it.layout.name == *name || it.full_name() == *name)
-            });
+            names.retain(|name| here.clone().any(|it| it.has_name(name)));
         }
         this.packages.retain(|package| chosen.is_empty() || chosen.contains(&package.name));
         this.oracles.retain(|oracle| chosen.is_empty() || chosen.contains(&oracle.package));
@@ -288,6 +290,14 @@ impl Workspace {
                 bail!("`{name}` could be any of: {}", labels(several.iter().copied()))
             }
         }
+    }
+
+    /// The named oracles, or all that the settings do not skip.
+    pub fn unskipped(&self, names: &[String]) -> Result<Vec<&Oracle>> {
+        let (mut oracles, skip) = (self.select(names)?, self.config.skip.iter().flatten());
+        oracles.retain(|it| !names.is_empty() || !skip.clone().any(|name| it.has_name(name)));
+        anyhow::ensure!(!oracles.is_empty(), "{} skips every oracle, so name one", config::FILE);
+        Ok(oracles)
     }
 
     /// The named oracles, or all if none is named.

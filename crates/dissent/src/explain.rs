@@ -103,6 +103,10 @@ pub fn summary(judgement: &Judgement) -> String {
         let colon = if how.is_empty() { "" } else { ": " };
         return format!("breaks `{}`{colon}{how}", printable(&breach.law, EACH));
     }
+    if let Some(cause) = &judgement.cause {
+        let rest = summary(&Judgement { cause: None, ..judgement.clone() });
+        return format!("{}: {rest}", printable(cause, EACH));
+    }
     let mut groups = judgement.groups();
     if let [first, other] = &groups[..]
         && let (Outcome::Value(a), Outcome::Value(b)) = (&first[0].outcome, &other[0].outcome)
@@ -153,6 +157,9 @@ fn outcomes(judgement: &Judgement) -> Vec<String> {
         lines.push(format!("{BOLD}still differs after its repair{BOLD:#} ({rules})"));
         lines.push(format!("  {}", printable(repaired, SHOWN)));
     }
+    lines.extend(
+        judgement.cause.iter().map(|it| format!("{BOLD}cause{BOLD:#} {}", printable(it, SHOWN))),
+    );
     if let Some(reason) = &judgement.reason {
         lines.push(format!("{BOLD}inconclusive{BOLD:#}: {}", printable(reason, SHOWN)));
     }

@@ -1,5 +1,6 @@
 //! The sides' outcomes on one input, and what they amount to.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -22,8 +23,8 @@ pub enum Verdict {
     Inconclusive,
 }
 
-/// The kinds of finding, from the mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// The kinds of finding. They are ordered from the mildest, with a law between a mismatch and a panic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -31,8 +32,7 @@ pub enum Kind {
     Flaky,
     /// The sides answered differently.
     Mismatch,
-    /// A law does not hold.
-    Law,
+
     /// A panic escaped a side.
     Panic,
     /// A side did not return in time.
@@ -41,6 +41,22 @@ pub enum Kind {
     Memory,
     /// A side ended the process.
     Crash,
+    /// A law does not hold.
+    Law,
+}
+
+impl Ord for Kind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let rank =
+            |it: Self| if it == Self::Law { (Self::Mismatch as u8, 1) } else { (it as u8, 0) };
+        rank(*self).cmp(&rank(*other))
+    }
+}
+
+impl PartialOrd for Kind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Kind {
@@ -115,6 +131,9 @@ pub struct Judgement {
     pub repaired: Option<Value>,
     /// What the oracle's own [`key`](crate::Oracle::key) gave for a mismatch.
     pub key: Option<String>,
+    /// The oracle's [`cause`](crate::Oracle::cause) that explains a mismatch.
+    #[serde(default)]
+    pub cause: Option<String>,
     /// Pairs of parts, the lesser first, that known differences allow.
     pub(crate) tolerated: BTreeSet<(Value, Value)>,
     /// The law that is broken. The reports then do not disagree.
@@ -218,7 +237,7 @@ impl Judgement {
             report.outcome = outcome;
             self.verdict = Verdict::Disagree;
             self.reason = None;
-            (self.key, self.breach) = (None, None);
+            (self.key, self.cause, self.breach) = (None, None, None);
         }
     }
 }

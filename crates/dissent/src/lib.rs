@@ -76,7 +76,7 @@ pub use judge::Judge;
 pub use judgement::{Breach, Judgement, Kind, Report, Verdict};
 pub use oracle::{Answers, Holds, Oracle};
 pub use outcome::Outcome;
-pub use program::{Command, Mapped, Output, Program, Sendable, Worker};
+pub use program::{Batched, Command, Mapped, Output, Program, Runs, Sendable, Worker};
 pub use rule::Tolerance;
 pub use side::{Answer, ok};
 pub use value::{Difference, Item, Shape, Step, Value};

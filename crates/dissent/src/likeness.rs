@@ -141,7 +141,7 @@ pub fn symbols(judgement: &Judgement) -> Vec<String> {
         }
     }
     let mut found = Vec::new();
-    let faulted = judgement.kind() > Some(Kind::Mismatch);
-    judgement.values().filter(|_| !faulted).for_each(|value| collect(value, &mut found));
+    let is_settled = judgement.kind() > Some(Kind::Mismatch) || judgement.cause.is_some();
+    judgement.values().filter(|_| !is_settled).for_each(|value| collect(value, &mut found));
     if found.len() > MOST { Vec::new() } else { found }
 }

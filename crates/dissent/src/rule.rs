@@ -20,6 +20,15 @@ pub struct Rule {
     pub(crate) test: Test,
 }
 
+/// A bug of one side that shows in many ways.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cause {
+    pub name: String,
+    pub(crate) side: String,
+    /// The index of the oracle's predicate.
+    pub(crate) predicate: usize,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Test {
     /// Each pair in both orders, sorted.

@@ -24,7 +24,10 @@ pub trait Answer<T>: 'static {
     type Error: Display;
     /// The result, or `None` for an abstention.
     fn result(&self) -> Option<&Result<T, Self::Error>>;
-    #[doc(hidden)]
+}
+
+/// An answer that gives up its value.
+pub trait Taken<T>: Answer<T> {
     fn into_result(self) -> Option<Result<T, Self::Error>>;
 }
 
@@ -33,6 +36,9 @@ impl<T: 'static, E: Display + 'static> Answer<T> for Result<T, E> {
     fn result(&self) -> Option<&Self> {
         Some(self)
     }
+}
+
+impl<T: 'static, E: Display + 'static> Taken<T> for Result<T, E> {
     fn into_result(self) -> Option<Self> {
         Some(self)
     }
@@ -43,6 +49,9 @@ impl<T: 'static, E: Display + 'static> Answer<T> for Option<Result<T, E>> {
     fn result(&self) -> Option<&Result<T, E>> {
         self.as_ref()
     }
+}
+
+impl<T: 'static, E: Display + 'static> Taken<T> for Option<Result<T, E>> {
     fn into_result(self) -> Self {
         self
     }

@@ -23,6 +23,9 @@ pub(crate) fn signature_with(judgement: &Judgement, keep: &mut dyn FnMut(&str) -
     if let Some(breach) = &judgement.breach {
         return format!("law {}: {}", breach.law, signature_with(&breach.judgement, keep));
     }
+    if let Some(cause) = &judgement.cause {
+        return format!("cause {cause}");
+    }
     let mut words = |report: &Report, most: usize| {
         Vec::from_iter(report.words.iter().map(String::as_str).filter(|word| keep(word)).take(most))
             .join(" ")

@@ -116,3 +116,46 @@ fn a_mistake_in_a_rule_is_not_blamed_on_a_side() {
         std::panic::catch_unwind(|| sides(2).known_error("gap", "why", "z", "").build()).is_err()
     );
 }
+
+#[test]
+fn a_cause_names_only_the_mismatches_that_its_side_alone_explains() {
+    let rejects = |side| move |_: &str, all: &dissent::Answers<_>| all.error(side).is_some();
+    let mut judge = (sides(3).cause("strict_b", "b", rejects("b")))
+        .cause("strict_c", "c", rejects("c"))
+        .cause("any_a", "a", |input, _| input.starts_with("odd"))
+        .key(|input, _| input.len())
+        .build();
+    for (input, expected) in [
+        ("x 1 1|one|x 1 1", Some("strict_b")),
+        ("y 2 2|another|y 2 2", Some("strict_b")),
+        ("x 1 1|x 1 1|no", Some("strict_c")),
+        ("x 1 1|no|no", Some("strict_b")),
+        ("odd 1 1|x 1 1|x 1 1", Some("any_a")),
+        ("x 1 1|no|x 1 2", None),
+        ("x 1 1|x 1 2|x 1 1", None),
+    ] {
+        let judgement = judge.judge(input.as_bytes());
+        assert_eq!((judgement.verdict, judgement.cause.as_deref()), (Verdict::Disagree, expected));
+        if let Some(cause) = expected {
+            assert_eq!(signature(&judgement, input.as_bytes()), format!("cause {cause}"));
+        }
+    }
+    assert_eq!(judge.judge(b"odd 1 1|odd 1 1|odd 1 1").cause, None);
+}
+
+#[test]
+fn a_side_that_equals_two_others_does_not_make_them_agree() {
+    #[derive(Debug)]
+    struct Partial(u8);
+    impl PartialEq for Partial {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0 || self.0 == b'?' || other.0 == b'?'
+        }
+    }
+    let side = |at: usize| move |input: &[u8]| ok(Partial(input[at]));
+    let mut judge =
+        Oracle::bytes().side("a", side(0)).side("b", side(1)).side("c", side(2)).build();
+    for input in ["?xy", "x?y", "xy?", "?xx", "x?x", "??x"] {
+        assert_eq!(judge.judge(input.as_bytes()).verdict == Verdict::Agree, !input.contains('y'));
+    }
+}

@@ -117,7 +117,8 @@ fn command(workspace: &Workspace, oracle: &Oracle, order: &Order) -> Result<Comm
             .args(["--package", &workspace.package(oracle).id.repr])
             .args(workspace.flags.common());
     }
-    let folder = wrapper::install(&mut cargo, order.parent, order.sanitizer, order.purpose)?;
+    let plain = workspace.config.uninstrumented.as_deref().unwrap_or_default();
+    let folder = wrapper::install(&mut cargo, order.parent, order.sanitizer, order.purpose, plain)?;
     cargo.arg("--target-dir").arg(folder);
     cargo.args(PROFILE.map(|setting| format!("--config=profile.dissent.{setting}")));
     cargo.args(

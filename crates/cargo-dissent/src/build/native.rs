@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use cargo_config2::Config;
 
-use super::wrapper::{SANITIZER, STUB_PATH};
+use super::wrapper::{SANITIZER, STUB_PATH, is_plain};
 
 const CLANG: &[&str] = &[
     "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp",
@@ -112,7 +112,8 @@ fn command(compiler: &str, given: Vec<OsString>) -> Result<Command> {
         let macros = plain().args(["-dM", "-E", "-xc", "/dev/null"]).output();
         let macros = macros.with_context(|| format!("cannot run {compiler}"))?.stdout;
         let is_clang = String::from_utf8_lossy(&macros).contains("__clang__");
-        command.args(if is_clang { CLANG } else { GCC }).args(EITHER).args(sanitizer);
+        let coverage = if is_clang { CLANG } else { GCC };
+        command.args(coverage.iter().chain(EITHER).filter(|_| !is_plain())).args(sanitizer);
     } else if given.iter().any(is_object) && !["-E", "-S", "-r"].into_iter().any(has) {
         command.args(std::env::var_os(STUB_PATH)).args(sanitizer);
     }

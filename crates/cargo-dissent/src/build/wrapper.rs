@@ -18,8 +18,9 @@ const MARKER: &str = "DISSENT_INNER_WRAPPER";
 pub(super) const STUB_PATH: &str = "DISSENT_STUB";
 pub(super) const SANITIZER: &str = "DISSENT_SANITIZER";
 
-/// And to what the build is for.
+/// And to what the build is for, and the packages that it leaves plain, with commas between.
 const PURPOSE: &str = "DISSENT_PURPOSE";
+const PLAIN: &str = "DISSENT_UNINSTRUMENTED";
 
 const INSTRUMENTED: &[&str] = &[
     "-Cpasses=sancov-module",
@@ -66,13 +67,15 @@ pub(super) fn install(
     parent: &Path,
     sanitizer: Option<Sanitizer>,
     purpose: Purpose,
+    plain: &[String],
 ) -> Result<PathBuf> {
     let config = cargo_config2::Config::load()?;
     let compilers = Compilers::of_user(&config);
     let flags = format!(
-        "{:?} {sanitizer:?} {}",
+        "{:?} {sanitizer:?} {}{}",
         [INSTRUMENTED, ENGINE, ORACLE, PAST_ORACLE, &[STUB]],
-        compilers.describe()
+        compilers.describe(),
+        plain.join(",")
     );
     let folder =
         parent.join(format!("{:08x}", xxhash_rust::xxh3::xxh3_64(flags.as_bytes()) as u32));
@@ -89,7 +92,7 @@ pub(super) fn install(
         Some(Sanitizer::Address) => cargo.env(SANITIZER, "address"),
         None => cargo.env_remove(SANITIZER),
     };
-    cargo.env(PURPOSE, format!("{purpose:?}"));
+    cargo.env(PURPOSE, format!("{purpose:?}")).env(PLAIN, plain.join(","));
     Ok(folder)
 }
 
@@ -110,6 +113,12 @@ pub fn run_if_asked() -> Option<ExitCode> {
 
 fn is_for(purpose: Purpose) -> bool {
     std::env::var(PURPOSE).is_ok_and(|it| it == format!("{purpose:?}"))
+}
+
+/// Whether the package that is being compiled is to get no coverage.
+pub(super) fn is_plain() -> bool {
+    let [all, this] = [PLAIN, "CARGO_PKG_NAME"].map(|it| std::env::var(it).unwrap_or_default());
+    all.split(',').any(|name| name == this)
 }
 
 fn rustc_if_asked() -> Option<Command> {
@@ -160,8 +169,9 @@ fn added_flags(words: &[OsString]) -> Vec<OsString> {
     }
     // `___` is cargo asking which cfgs hold, which decides the library's dependencies.
     let is_library = std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "dissent");
+    let is_plain = is_plain() && !has("--cfg", "test");
     if is_for(Purpose::Coverage) {
-        return owned(if is_library { &COVERED[..1] } else { COVERED });
+        return owned(if is_library || is_plain { &COVERED[..1] } else { COVERED });
     }
     if has("--crate-name", "___") || is_library && has("--crate-name", "dissent") {
         return owned(ENGINE);
@@ -170,7 +180,7 @@ fn added_flags(words: &[OsString]) -> Vec<OsString> {
     if std::env::var_os("CARGO_CRATE_NAME").is_none() {
         return Vec::new();
     }
-    let mut flags = owned(INSTRUMENTED);
+    let mut flags = owned(if is_plain { &["-Cpanic=unwind"] } else { INSTRUMENTED });
     flags.extend(from_variable("-Zsanitizer=", SANITIZER));
     if has("--cfg", "test") {
         flags.extend(owned(ORACLE));

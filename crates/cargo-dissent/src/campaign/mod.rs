@@ -47,8 +47,9 @@ pub struct Entrant<'a> {
 
 /// The named oracles, or those that the settings name, or all.
 pub fn chosen<'a>(workspace: &'a Workspace, names: &[String]) -> Result<Vec<&'a Oracle>> {
-    workspace
-        .select(workspace.config.oracles.as_deref().filter(|_| names.is_empty()).unwrap_or(names))
+    workspace.unskipped(
+        workspace.config.oracles.as_deref().filter(|_| names.is_empty()).unwrap_or(names),
+    )
 }
 
 pub fn budget(workspace: &Workspace, flags: &FuzzFlags) -> Duration {

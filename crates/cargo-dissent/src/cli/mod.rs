@@ -204,11 +204,23 @@ pub enum Scheduler {
     Kubernetes,
 }
 
+#[derive(Args, Clone, Copy)]
+pub struct LineFlags {
+    /// Take each line of the files as an input
+    #[arg(long)]
+    pub lines: bool,
+    /// The same for lines of hex digits, in which `#` starts a comment
+    #[arg(long)]
+    pub hex: bool,
+}
+
 #[derive(Args)]
 pub struct Check {
     pub name: String,
     #[arg(required = true)]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub lines: LineFlags,
     /// Judge with this sanitizer
     #[arg(long, value_enum)]
     pub sanitizer: Option<Sanitizer>,
@@ -237,9 +249,8 @@ pub struct Record {
     pub set: String,
     /// Files and folders [default: corpus/NAME]
     pub paths: Vec<PathBuf>,
-    /// Take each line of the files as an input
-    #[arg(long)]
-    pub lines: bool,
+    #[command(flatten)]
+    pub lines: LineFlags,
     #[command(flatten)]
     pub limits: LimitFlags,
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dissent::internal::Case;
 use dissent::internal::protocol::{Blob, Sieve};
-use dissent::internal::{Case, read_input};
 use dissent::{Judgement, Kind, Verdict};
 
 use crate::against::Against;
@@ -15,6 +15,7 @@ use crate::cli::Check;
 use crate::exit::broken;
 use crate::report::{Checked, Listing, Record, Reporter, RuleHits};
 use crate::seeds::{self, Seeds};
+use crate::sources::{self, Source};
 use crate::store::{Counts, Row, Store};
 use crate::triage::{Effort, Triage};
 use crate::workspace::Workspace;
@@ -40,7 +41,7 @@ pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) ->
     let against = Against::parse(&options.against, workspace)?;
     let oracle = workspace.oracle(name)?;
     let (files, cases) =
-        (seeds::named_files(paths, &oracle.layout)?, seeds::cases(&oracle.layout)?);
+        (sources::named(paths, &oracle.layout, options.lines)?, seeds::cases(&oracle.layout)?);
     let (store, seeds) = (
         Store::of(workspace, oracle).sanitized(sanitizer).against(against.is_some()),
         Seeds::load(&oracle.layout)?,
@@ -62,7 +63,7 @@ pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) ->
         let swept = triage.session.sweep(&inputs, Sieve::Off, |index, swept| {
             swept.rules.iter().for_each(|&rule| rule_hits[rule] += 1);
             let Some(judgement) = swept.judgement else { return };
-            let path = rest[index].clone();
+            let path = rest[index].path.clone();
             match judgement.verdict {
                 Verdict::Disagree => {
                     failures.push(Failure { path, input: inputs[index].clone(), seen: judgement })
@@ -75,8 +76,8 @@ pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) ->
     }
     if !failures.is_empty() {
         let failing: HashSet<&PathBuf> = failures.iter().map(|failure| &failure.path).collect();
-        let passing: Vec<PathBuf> =
-            files.iter().filter(|file| !failing.contains(file)).cloned().collect();
+        let passing: Vec<Source> =
+            files.iter().filter(|it| !failing.contains(&it.path)).cloned().collect();
         let saved = seeds.saved.into_iter().map(|(_, input)| input).collect();
         let mut corpus = store.corpus()?.inputs;
         let never_run = corpus.is_empty();
@@ -112,10 +113,10 @@ pub fn check(workspace: &Workspace, options: &Check, reporter: &mut Reporter) ->
 }
 
 /// Reads as many files from the start as fit in a batch.
-fn read_batch(files: &[PathBuf]) -> Result<Vec<Vec<u8>>> {
+fn read_batch(files: &[Source]) -> Result<Vec<Vec<u8>>> {
     let (mut inputs, mut bytes) = (Vec::new(), 0);
     while inputs.len() < files.len() && bytes < BATCH_BYTES {
-        let input = read_input(&files[inputs.len()])?;
+        let input = files[inputs.len()].read()?;
         bytes += input.len().max(4096);
         inputs.push(input);
     }

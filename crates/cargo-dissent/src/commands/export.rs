@@ -35,7 +35,7 @@ pub fn export(workspace: &Workspace, options: &Export, reporter: &mut Reporter) 
         return jobs::export(workspace, options, reporter);
     }
     let dir = absolute(options.out.as_ref().unwrap_or(&workspace.root.join("fuzz")))?;
-    let oracles = workspace.select(&options.names)?.into_iter();
+    let oracles = workspace.unskipped(&options.names)?.into_iter();
     let targets =
         Vec::from_iter(oracles.map(|it| Target { oracle: it, name: it.label.replace('/', "-") }));
     let files = files(workspace, &targets, &dir)?;

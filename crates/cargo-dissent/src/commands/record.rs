@@ -4,16 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use dissent::internal::{Case, Expectation, Wanted, file_of, printable, read_input, summary};
+use dissent::internal::{Case, Expectation, Wanted, file_of, printable, summary};
 use serde_json::json;
 
 use crate::build::build;
 use crate::cli::Record;
 use crate::exit::{Exit, broken};
 use crate::report::{BOLD, Reporter, grouped, shown};
-use crate::seeds;
 use crate::store::{content_name, write_atomically};
 use crate::workspace::{Oracle, Workspace};
+use crate::{seeds, sources};
 
 /// How many of the inputs that could not be recorded are named.
 const NAMED: usize = 10;
@@ -109,22 +109,9 @@ fn chosen_inputs(oracle: &Oracle, options: &Record) -> Result<Vec<(String, Vec<u
     let corpus = [oracle.layout.corpus()];
     let has_any = !options.paths.is_empty() || corpus[0].exists();
     ensure!(has_any, "name files to record, or first `cargo dissent corpus save {}`", oracle.label);
-    let mut inputs = Vec::new();
-    for file in seeds::named_files(
-        if options.paths.is_empty() { &corpus } else { &options.paths },
-        &oracle.layout,
-    )? {
-        let content = read_input(&file)?;
-        if options.lines {
-            let text = String::from_utf8(content)
-                .map_err(|_| anyhow::anyhow!("{} is not UTF-8", shown(&file)))?;
-            let lines = text.trim_start_matches('\u{feff}').lines();
-            inputs.extend(lines.map(|line| (line.to_owned(), line.into())));
-        } else {
-            inputs.push((file.file_name().unwrap_or_default().to_string_lossy().into(), content));
-        }
-    }
-    Ok(inputs)
+    let paths = if options.paths.is_empty() { &corpus[..] } else { &options.paths };
+    let sources = sources::named(paths, &oracle.layout, options.lines)?;
+    sources.into_iter().map(|it| Ok((it.label.clone(), it.read()?))).collect()
 }
 
 /// A name from the words of a source, and from the input's hash where those do not tell it apart.

@@ -51,11 +51,15 @@ impl<'a> Intake<'a> {
         let signatures: HashSet<String> =
             self.findings.values().map(|it| it.signature.clone()).collect();
         let (is_whole, mut hits) = (super::is_in(object, super::WHOLE), parcel.news.hits);
+        let ids: HashSet<String> = findings.iter().map(|it| it.id.clone()).collect();
         for theirs in findings {
             let same = |ours: &&mut Finding| {
                 let shares =
                     [&theirs.example.input, &theirs.original].iter().any(|it| ours.holds(it));
-                ours.signature == theirs.signature && (shares || ours.kind != Kind::Mismatch)
+                let is_one_cause =
+                    ours.kind != Kind::Mismatch || ours.example.judgement.cause.is_some();
+                let is_another = ours.id != theirs.id && ids.contains(&ours.id);
+                ours.signature == theirs.signature && (shares || is_one_cause) && !is_another
             };
             let is_free = !self.findings.contains_key(&theirs.id);
             let (id, counted) = match self.findings.values_mut().find(same) {

@@ -185,6 +185,8 @@ impl Fuzzed {
             seed: self.seed,
             edges: self.edges.max(later.edges),
             restarts: self.restarts + later.restarts,
+            // A turn that was killed has no count.
+            corpus: if later.corpus == 0 { self.corpus } else { later.corpus },
             ..*later
         }
     }

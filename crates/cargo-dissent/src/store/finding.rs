@@ -147,6 +147,10 @@ impl Finding {
         (self.example, self.shrunk, self.insight) = (example, false, Insight::default());
     }
 
+    pub fn has_room_for_variants(&self) -> bool {
+        self.variants.len() < MAX_VARIANTS
+    }
+
     /// Lists a variant. When the list is full, those that read like another give way first.
     pub fn add_variant(&mut self, variant: Example) {
         if self.holds(&variant.input)

@@ -173,10 +173,13 @@ impl<'a> Triage<'a> {
             return Ok(index);
         }
         // A fault's signature has its place in the code, which is cause enough.
-        if example.judgement.kind() != Some(Kind::Mismatch) {
+        let is_named = example.judgement.cause.is_some();
+        if example.judgement.kind() != Some(Kind::Mismatch) || is_named {
             if example.input.len() < self.ledger[first].example.input.len() {
                 self.ledger.change(first, |finding| finding.adopt(example))?;
                 self.rough.push(first);
+            } else if is_named && self.ledger[first].has_room_for_variants() {
+                self.ledger.change(first, |finding| finding.add_variant(example))?;
             }
             return Ok(first);
         }

@@ -102,11 +102,16 @@ fn settings_reach_the_commands_and_mistakes_in_them_stop_everything() {
     project.write("dissent.toml", "oracle.configured.max-len = 8");
     project.fuzz(5000, 0);
     project.dissent("run --runs 5000 --max-len 9").exits(1);
+    project.add_oracle("configured_unbuilt", "not Rust");
+    project.write("dissent.toml", "skip = ['configured_unbuilt']");
+    project.dissent("build").exits(0);
+    project.dissent("build configured_unbuilt").exits(3);
     for (text, message) in [
+        ("skip = ['other']", "`other`, which is no oracle"),
         ("max_len = 8", "unknown field `max_len`"),
         ("oracle.other.max-len = 8", "`other`, which is no oracle"),
         ("oracles = ['other']", "no oracle is named `other`"),
-        ("floor = '2m'", "floors come to 2m"),
+        ("floor = '2m'", "floors come to 4m"),
     ] {
         project.write("dissent.toml", text);
         project.dissent("campaign").exits(2).says(message);

@@ -117,3 +117,29 @@ fn an_input_that_holds_a_word_of_its_message_is_no_second_finding_when_time_is_u
     project.write(".dissent/p-NAME/NAME/pending/input", input);
     assert_eq!(rows(&project.dissent("run --time 1ms --json").oracle()), ["p panic [one]"]);
 }
+
+#[test]
+fn a_named_cause_is_one_finding_that_one_case_pins() {
+    let oracle = r#"dissent::main!(dissent::Oracle::bytes()
+        .side("lax", |_| dissent::ok(0))
+        .side("strict", |input| match input { [1, ..] => Err("low"), [2, ..] => Err("high"), [3, ..] => Ok(1), _ => Ok(0) })
+        .cause("too_strict", "strict", |_, all| all.error("strict").is_some()));"#;
+    let project = Project::new("caused", oracle);
+    project.write("inputs", "\u{feff}# three ways\r\n01 ff # low\r\n\r\n02\r\n03\r\n");
+    let found = project.dissent("check NAME --hex inputs --json").exits(1).oracle();
+    let files = Vec::from_iter(findings(&found).iter().map(|it| it["files"].to_string()));
+    assert!(
+        files.len() == 2 && files.contains(&r#"["inputs:4","inputs:2"]"#.to_owned()),
+        "{found:#}"
+    );
+
+    let named = findings(&found)
+        .iter()
+        .find(|it| it["summary"].as_str().unwrap().starts_with("too_strict: "));
+    project
+        .dissent(&format!("keep {} strict --known why", named.unwrap()["id"].as_str().unwrap()))
+        .exits(0);
+    project.dissent("run --runs 20000 --jobs 1").exits(1).says("1 open finding, 1 known");
+    project.write("inputs", "01\n0x");
+    project.dissent("check NAME --hex inputs").exits(2).says("inputs:2 is not hex");
+}

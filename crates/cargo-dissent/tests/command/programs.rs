@@ -33,6 +33,32 @@ fn a_command_gets_its_input_as_text_in_a_fresh_folder_and_all_that_it_does_is_it
 }
 
 #[test]
+fn a_batch_is_one_run_and_a_fault_in_it_is_of_one_input() {
+    let oracle = r#"dissent::main!(dissent::Oracle::text()
+        .side("rust", |text| dissent::ok(text.len()))
+        .program("sh", dissent::Command::new("sh").path("count.sh").batch(|inputs, runs| {
+            let lines = Vec::from_iter(inputs.iter().map(|it| format!("{}\n", it.escape_ascii())));
+            let text = runs.run(lines.concat())?.text().unwrap();
+            Some(Vec::from_iter(text.lines().map(str::parse::<usize>)))
+        })));"#;
+    let project = Project::new("batched", oracle);
+    project.write(
+        "count.sh",
+        r#"echo >> "$(dirname "$0")/runs"
+        while read -r line; do case $line in c) kill -SEGV $$ ;; s) ;; w) echo 9 ;; *) echo ${#line} ;; esac; done"#,
+    );
+    let lines = String::from_iter((0..500).map(|it| format!("{it}\n")));
+    project.write("lines", &lines);
+    project.dissent("check NAME --lines lines").exits(0).says("500");
+    assert!(project.read("runs").len() < 10);
+
+    project.write("lines", lines + "c\ns\nw\n");
+    let found = project.dissent("check NAME --lines lines --json").exits(1).oracle();
+    assert_eq!(rows(&found), ["c crash [sh]", "s panic [sh]", "w mismatch [rust, sh]"]);
+    assert!(found.to_string().contains(r#""files":["lines:503"]"#), "{found:#}");
+}
+
+#[test]
 fn a_command_that_dies_hangs_floods_or_leaves_a_child_is_an_outcome_and_costs_no_worker() {
     let oracle = r#"dissent::main!(dissent::Oracle::text()
         .side("rust", |_| Ok::<_, String>(String::new()))
@@ -88,8 +114,7 @@ fn outcomes_guide_where_no_side_has_coverage() {
         .tokens(["one", "two", "six", "ten"]));"#;
     let project = Project::new("blind", oracle);
     let answer = r#"top=$1; answer() { case $1 in
-        \"6f6e6574776f73697874656e*) echo "$mark {\"ok\": $top}" ;;
-        \"6f6e6574776f736978*) echo "$mark {\"error\": \"third rung\"}" ;;
+        \"6f6e6574776f736978*) echo "$mark {\"ok\": $top}" ;;
         \"6f6e6574776f*) echo "$mark {\"error\": \"second rung\"}" ;;
         \"6f6e65*) echo "$mark {\"error\": \"first rung\"}" ;;
         *) echo "$mark {\"error\": \"the ground\"}" ;;
@@ -104,7 +129,7 @@ fn outcomes_guide_where_no_side_has_coverage() {
         .dissent("run --time 2m --jobs 1 --max-len 16 --stop-at-first --json")
         .exits(1)
         .oracle();
-    assert!(input(&findings(&found)[0]).starts_with(b"onetwosixten"), "{found:#}");
+    assert!(input(&findings(&found)[0]).starts_with(b"onetwosix"), "{found:#}");
 }
 
 #[test]

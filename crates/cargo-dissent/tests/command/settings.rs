@@ -81,3 +81,18 @@ fn a_release_build_says_which_setting_it_lacks() {
         .says("ignored (it needs overflow-checks")
         .says("this build has overflow-checks and debug-assertions off");
 }
+
+#[test]
+fn an_uninstrumented_library_gives_no_edges() {
+    let oracle = r#"dissent::main!(dissent::Oracle::text().side("only", |text| dissent::ok(p_plain::words(text))));"#;
+    let project = Project::new("plain", oracle);
+    project.write("src/lib.rs", "#[inline(never)] pub fn words(text: &str) -> Option<usize> { text.split(\"ab\").map(|it| it.trim().len()).max() }");
+    let edges = || {
+        project.dissent("run --runs 20000 --jobs 1 --seed 1 --json").exits(0).oracle()["edges"]
+            .as_u64()
+            .unwrap()
+    };
+    let all = edges();
+    project.write("dissent.toml", "uninstrumented = ['p-plain']");
+    assert!(edges() + 20 < all);
+}

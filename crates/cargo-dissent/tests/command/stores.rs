@@ -187,3 +187,17 @@ fn neither_a_broken_build_nor_a_lost_file_costs_the_store_its_corpus() {
     night("1s");
     assert!(before.len() > 10 && corpus().is_superset(&before));
 }
+
+#[test]
+fn two_findings_that_share_an_input_stay_two() {
+    let project = Project::new("twofold", BUGS);
+    project.write("bugs", "m");
+    let night =
+        || project.dissent("campaign --time 1s --jobs 1 --store store --json").exits(1).oracle();
+    let (id, other) = (findings(&night())[0]["id"].as_str().unwrap().to_owned(), "f".repeat(16));
+    let file = |id: &str| format!(".dissent/p-NAME/NAME/findings/{id}.json");
+    project.write(&file(&other), project.read(&file(&id)).replace(&id, &other));
+    let before = ids(&night());
+    std::fs::remove_dir_all(project.path(".dissent")).unwrap();
+    assert!(before.len() >= 2 && ids(&night()).is_superset(&before));
+}

@@ -16,8 +16,9 @@ use crate::process::board::bump;
 use crate::process::protocol::Plan;
 use crate::signature::signature;
 
-/// A batch is sized to take this long, within these bounds.
-const BATCH_TIME: Duration = Duration::from_millis(20);
+/// A batch is sized to take ten times as long as the quickest, which may be all overhead, within
+/// these bounds.
+const BATCH_TIME: [Duration; 2] = [Duration::from_millis(20), Duration::from_millis(500)];
 const MAX_BATCH: usize = 1024;
 const MAX_BATCH_BYTES: usize = 1 << 20;
 /// A program that answers this many in that time is a quick one.
@@ -49,6 +50,7 @@ pub(super) struct Referrals {
     referred: Vec<u64>,
     referred_count: usize,
     batch: usize,
+    quickest: Duration,
     due: Instant,
     fingerprints: HashSet<u64>,
     signatures: HashSet<String>,
@@ -70,6 +72,7 @@ impl Referrals {
                 referred: vec![0; 1 << REFERRED_BITS >> 6],
                 referred_count: 0,
                 batch: if plan.runs.is_some() { FIXED_BATCH } else { 4 },
+                quickest: BATCH_TIME[1],
                 due: Instant::now(),
                 fingerprints: HashSet::new(),
                 signatures: HashSet::new(),
@@ -238,7 +241,11 @@ impl Engine<'_> {
         header.unreferred.store(referrals.fresh.len() as u64, Relaxed);
         if self.uses_clock {
             let took = start.elapsed();
-            let fits = (batch.len() as f64 * BATCH_TIME.div_duration_f64(took)) as usize;
+            if !batch.is_empty() {
+                referrals.quickest = referrals.quickest.min(took);
+            }
+            let aim = (referrals.quickest * 10).clamp(BATCH_TIME[0], BATCH_TIME[1]);
+            let fits = (batch.len() as f64 * aim.div_duration_f64(took)) as usize;
             referrals.batch = fits.clamp(1, MAX_BATCH.min(referrals.batch * 4));
             // A quick program that alone can tell a difference is worth more than the search.
             let searching = if !compares && fits >= QUICK_BATCH { took / 2 } else { took };

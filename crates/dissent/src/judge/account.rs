@@ -27,9 +27,7 @@ impl Judge {
 
     /// The group of each side that was compared, or faulted.
     pub(crate) fn groups(&self) -> Vec<Option<u8>> {
-        let counts = |row: &Row| {
-            self.undecoded.is_none() && row.class != Class::Abstained && row.excused.is_none()
-        };
+        let counts = |row: &Row| self.undecoded.is_none() && row.is_compared();
         self.rows.iter().map(|row| counts(row).then_some(row.group as u8)).collect()
     }
 
@@ -64,6 +62,9 @@ impl Judge {
                 for report in &breach.judgement.reports {
                     (&report.side, &report.outcome).hash(&mut hasher);
                 }
+            }
+            (None, None) if self.cause.is_some() && !self.has_fault() => {
+                self.cause.hash(&mut hasher)
             }
             (None, None) => {
                 (&self.key, &self.ruling.applied, self.verdict as u8).hash(&mut hasher);
@@ -110,6 +111,10 @@ impl Judge {
             rules: self.ruling.applied.iter().copied().map(rule_name).collect(),
             repaired: self.ruling.repaired.as_deref().map(Value::parse),
             key: self.key.clone().filter(|_| verdict == Verdict::Disagree),
+            cause: self
+                .cause
+                .filter(|_| verdict == Verdict::Disagree && !self.has_fault())
+                .map(|cause| self.description.causes[cause].name.clone()),
             tolerated: self.ruling.tolerated.clone(),
             breach: self.breach.clone(),
         }

@@ -49,6 +49,8 @@ pub struct Judge {
     decoded: String,
     ruling: Ruling,
     key: Option<String>,
+    /// The index of the oracle's cause that explains the mismatch.
+    cause: Option<usize>,
     breach: Option<Box<Breach>>,
     verdict: Verdict,
     /// Names whose code is running, for the supervisor to blame if the process dies.
@@ -75,6 +77,7 @@ impl Judge {
             decoded: String::new(),
             ruling: Ruling::default(),
             key: None,
+            cause: None,
             breach: None,
             verdict: Verdict::Inconclusive,
             header: board::unwatched().header,
@@ -265,8 +268,8 @@ impl Judge {
         result.map_err(|panic| self.undecoded = Some(Undecoded::Fault(stage, panic.into()))).is_ok()
     }
 
-    /// Puts a side in the group of the first earlier side with the same answer. Against an old
-    /// build, only its twin counts.
+    /// Puts a side in the first group whose sides all have the same answer: `==` need not be
+    /// transitive. Against an old build, only its twin counts.
     #[inline]
     fn join_group(&mut self, side: usize) {
         let class = self.rows[side].class;
@@ -279,7 +282,11 @@ impl Judge {
             (row.group == *earlier && row.class == class)
                 && match class {
                     Class::Value => {
-                        self.sides.values_equal((*earlier, Call::First), (side, Call::First))
+                        let equals =
+                            |it| self.sides.values_equal((it, Call::First), (side, Call::First));
+                        let mut others =
+                            (earlier + 1..side).filter(|&it| self.rows[it].group == *earlier);
+                        equals(*earlier) && others.all(equals)
                     }
                     Class::Error => !by_text || row.text == self.rows[side].text,
                     Class::Fault | Class::Abstained | Class::Silent => false,
@@ -331,14 +338,17 @@ impl Judge {
             verdict = self.apply_rules(input, asked);
         }
         if verdict == Verdict::Disagree && !self.has_fault() {
-            self.as_stage(RULING, |this| this.key = this.sides.key(input));
+            self.cause = self.find_cause(input);
+            if self.cause.is_none() {
+                self.as_stage(RULING, |this| this.key = this.sides.key(input));
+            }
         }
         verdict
     }
 
     /// Writes down the typed input and every answer.
     fn write_all(&mut self, input: &[u8]) {
-        self.key = None;
+        (self.key, self.cause) = (None, None);
         self.write_answers();
         if self.description.form == Form::Typed {
             self.write_input(input);
@@ -377,3 +387,6 @@ impl Judge {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

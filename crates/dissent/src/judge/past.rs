@@ -103,6 +103,7 @@ pub(crate) fn with_twins(judge: Judge) -> Judge {
         programs: (0..is_program.len()).filter(|&at| is_program[at]).map(|at| (at, 0)).collect(),
         twins: kept.len(),
         reference: None,
+        causes: Vec::new(),
         laws: Vec::new(),
         ..all
     };

@@ -45,6 +45,11 @@ impl Row {
         matches!(self.class, Class::Value | Class::Error)
     }
 
+    #[inline]
+    pub fn is_compared(&self) -> bool {
+        self.class != Class::Abstained && self.excused.is_none()
+    }
+
     /// Only for a row that has been written.
     pub fn outcome(&self) -> Outcome {
         match (self.class, &self.fault) {

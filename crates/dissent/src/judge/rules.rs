@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::{Judge, is_cut, write_bounded};
 use crate::judgement::Verdict;
 use crate::process::board::RULING;
-use crate::rule::Test;
+use crate::rule::{Cause, Test};
 use crate::side::Class;
 use crate::value::Value;
 
@@ -94,10 +94,7 @@ impl Judge {
             }
             let test = &self.description.rules[index].test;
             let side = self.description.sides.iter().position(|name| Some(&**name) == test.side());
-            let answered = |&side: &usize| {
-                self.rows[side].class != Class::Abstained && self.rows[side].excused.is_none()
-            };
-            let Some(side) = side.filter(answered) else { continue };
+            let Some(side) = side.filter(|&side| self.rows[side].is_compared()) else { continue };
             let mut holds = false;
             match *test {
                 Test::Error { ref text, .. } => {
@@ -176,6 +173,31 @@ impl Judge {
         }
         ruling.cache.insert(hasher.finish(), used.into_iter().collect());
         true
+    }
+
+    /// The cause without whose side the others agree. If that takes several, it is the first.
+    pub(super) fn find_cause(&mut self, input: &[u8]) -> Option<usize> {
+        let agree_without = |this: &Self, left_out: u64| {
+            let rows = this.rows.iter().enumerate().filter(|(side, _)| left_out >> side & 1 == 0);
+            let mut rows = rows.map(|(_, row)| row).filter(|row| row.is_compared());
+            rows.next().is_some_and(|first| rows.all(|row| row.group == first.group))
+        };
+        let (mut first, mut blamed) = (None, 0);
+        for index in 0..self.description.causes.len() {
+            let Cause { ref side, predicate, .. } = self.description.causes[index];
+            let side = self.description.sides.iter().position(|name| name == side)?;
+            let mut holds = self.rows[side].is_compared();
+            self.as_stage(RULING, |this| {
+                holds = holds && this.sides.holds(predicate, input).is_ok()
+            })
+            .then_some(())?;
+            if holds && agree_without(self, 1 << side) {
+                return Some(index);
+            } else if holds {
+                (first, blamed) = (first.or(Some(index)), blamed | 1 << side);
+            }
+        }
+        first.filter(|_| agree_without(self, blamed))
     }
 
     pub(super) fn was_repaired(&self) -> bool {

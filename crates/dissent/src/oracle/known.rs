@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{Answers, Holds, Oracle};
 use crate::input::Input;
-use crate::rule::{Rule, Test, Tolerance};
+use crate::rule::{Cause, Rule, Test, Tolerance};
 
 /// Known differences. Each has a name, under which its hits are counted, and a reason. None ever
 /// explains a panic or a crash.
@@ -72,6 +72,20 @@ impl<K: Input, T> Oracle<K, T> {
         let test = Test::Repair(self.panel.repairs.len());
         self.panel.repairs.push(Box::new(repair));
         self.known(name, reason, test)
+    }
+
+    /// Names a bug of one side that shows in many ways. The mismatches on which the predicate holds,
+    /// and the other sides agree, are one finding, which is open until it is fixed or a case pins it.
+    pub fn cause(
+        mut self,
+        name: &str,
+        side: &str,
+        mut predicate: impl FnMut(&K::View, &Answers<T>) -> bool + 'static,
+    ) -> Self {
+        let (name, side) = (name.to_owned(), side.to_owned());
+        self.description.causes.push(Cause { name, side, predicate: self.panel.predicates.len() });
+        self.panel.predicates.push(Box::new(move |input, all| predicate(input, all).into_result()));
+        self
     }
 
     /// Refines the grouping: disagreements with different keys are never one finding. Shrinking

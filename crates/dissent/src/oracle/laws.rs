@@ -6,7 +6,7 @@ use super::{Answers, Oracle};
 use crate::feed::Feed;
 use crate::input::{Input, Raw};
 use crate::judge::{Law, Trial};
-use crate::side::{Answer, Closure};
+use crate::side::{Answer, Closure, Taken};
 
 /// What a [`law`](Oracle::law) returns: a `bool`, or a `Result` whose error says what is wrong.
 pub trait Holds {
@@ -46,7 +46,7 @@ impl<K: Input, T> Oracle<K, T> {
     /// Each side gives its value again when that is encoded as an input. `encode` returns a
     /// `Result`, whose error breaks the law too, or `None` for a value that need not be encodable.
     #[track_caller]
-    pub fn round_trip<A: Answer<K::Owned>>(
+    pub fn round_trip<A: Taken<K::Owned>>(
         mut self,
         name: &str,
         mut encode: impl FnMut(&T) -> A + 'static,

@@ -140,19 +140,18 @@ impl<K: Input, T: PartialEq + Debug + 'static> Oracle<K, T> {
     /// Finishes the oracle, to judge inputs from your own code. [`main!`](crate::main) calls this.
     ///
     /// # Panics
-    /// If there is no side, or a known difference names one that there is not.
+    /// If there is no side, or a known difference or a cause names one that there is not.
     #[track_caller]
     pub fn build(self) -> Judge {
         assert!(!self.panel.sides.is_empty(), "an oracle needs at least one side");
-        for rule in &self.description.rules {
-            if let Some(side) = rule.test.side() {
-                let exists = self.panel.names.iter().any(|name| name == side);
-                assert!(
-                    exists,
-                    "the known difference {:?} names {side:?}, which is not a side",
-                    rule.name
-                );
-            }
+        let Description { rules, causes, sides, .. } = &self.description;
+        let rules =
+            rules.iter().filter_map(|it| Some(("known difference", &it.name, it.test.side()?)));
+        for (what, name, side) in
+            rules.chain(causes.iter().map(|it| ("cause", &it.name, &*it.side)))
+        {
+            let exists = sides.iter().any(|name| name == side);
+            assert!(exists, "the {what} {name:?} names {side:?}, which is not a side");
         }
         Judge::new(self.description, Box::new(self.panel), self.makers)
     }

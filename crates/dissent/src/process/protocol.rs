@@ -16,7 +16,7 @@ use crate::input::Form;
 use crate::judge::Law;
 use crate::judgement::Judgement;
 use crate::program::Trouble;
-use crate::rule::Rule;
+use crate::rule::{Cause, Rule};
 use crate::setting::Setting;
 use crate::survey::Survey;
 
@@ -49,6 +49,7 @@ pub struct Description {
     pub fixes_up: bool,
     pub mutations: u64,
     pub rules: Vec<Rule>,
+    pub causes: Vec<Cause>,
     pub laws: Vec<Law>,
     /// The sides that are programs, each with a hash of its command line.
     pub programs: Vec<(usize, u64)>,
@@ -73,6 +74,7 @@ impl Description {
             fixes_up: false,
             mutations: 0,
             rules,
+            causes: Vec::new(),
             laws,
             programs,
             twins: 0,

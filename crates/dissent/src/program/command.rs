@@ -130,6 +130,10 @@ impl Command {
         Mapped { command: self, answer }
     }
 
+    pub(super) fn identity(&self) -> u64 {
+        self.invocation.identity()
+    }
+
     /// `None` abstains.
     fn run(&self, file: &Path, input: &[u8]) -> io::Result<Option<Result<Output, Outcome>>> {
         let (mut invocation, folder) = (self.invocation.clone(), Folder::new()?);
@@ -202,28 +206,31 @@ impl<K: Sendable> Program<K, Output> for Command {
 
 impl<K: Sendable, T, A: Answer<T>, F: FnMut(Output) -> A + 'static> Program<K, T> for Mapped<F> {
     fn into_side(self) -> (Box<dyn Side<K::View, T>>, u64) {
-        let identity = self.command.invocation.identity();
-        let runner = Runner { command: self.command, file: None, shapes: Shapes::default() };
+        let (identity, runner) = (self.command.identity(), Runner::new(self.command));
         let (answer, answers) = (self.answer, [Ok(None), Ok(None)]);
         (Box::new(CommandSide::<K, F, A> { runner, answer, answers, input: PhantomData }), identity)
     }
 }
 
 /// The part of a side that does not depend on the oracle's types, and so is not instrumented.
-struct Runner {
+pub(super) struct Runner {
     command: Command,
     file: Option<PathBuf>,
-    shapes: Shapes,
+    pub shapes: Shapes,
 }
 
 impl Runner {
-    fn find(&mut self) -> Result<PathBuf, Trouble> {
+    pub fn new(command: Command) -> Self {
+        Self { command, file: None, shapes: Shapes::default() }
+    }
+
+    pub fn find(&mut self) -> Result<PathBuf, Trouble> {
         let file = self.file.take().map_or_else(|| self.command.invocation.find(), Ok)?;
         Ok(self.file.insert(file).clone())
     }
 
     /// The output with its class, or `None` to abstain.
-    fn run(&mut self, input: &[u8]) -> Result<Option<(Output, u32)>, Outcome> {
+    pub fn run(&mut self, input: &[u8]) -> Result<Option<(Output, u32)>, Outcome> {
         let unstarted = |why: String| crash("it did not start", why.as_bytes());
         let file =
             self.find().map_err(|(Trouble::Missing(it) | Trouble::Broken(it))| unstarted(it))?;

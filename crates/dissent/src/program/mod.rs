@@ -1,5 +1,6 @@
 //! Sides that are other programs: a long-lived [`Worker`], or a [`Command`] for each input.
 
+mod batch;
 mod command;
 mod connection;
 mod folder;
@@ -13,6 +14,7 @@ use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
+pub use batch::{Batched, Runs};
 pub use command::{Command, Mapped, Output};
 use serde::{Deserialize, Serialize};
 pub use worker::Worker;

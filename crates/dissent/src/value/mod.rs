@@ -59,7 +59,11 @@ pub struct Item {
 impl Value {
     /// Reads `{:?}` output. Text with no structure that it knows becomes [`Value::Other`].
     pub fn parse(text: &str) -> Self {
-        parse::parse(text)
+        // Values are stored and sent as text, so one must read the same when it is printed.
+        let value = parse::parse(text);
+        let printed = value.to_string();
+        let is_steady = printed == text || parse::parse(&printed) == value;
+        if is_steady { value } else { Self::Other(text.to_owned()) }
     }
 
     /// Whether a float in it is NaN.

@@ -1,0 +1,149 @@
+//! A side that is a command which takes many inputs in one run, such as a compiler.
+
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+use super::command::{Command, Output, Runner};
+use super::{Program, Sendable, Trouble};
+use crate::outcome::Outcome;
+use crate::panic;
+use crate::side::{self, Answer, Call, Class, Held, Reply, Side};
+
+/// Runs a [`Command`] for a function that was given to [`Command::batch`].
+pub struct Runs {
+    runner: Runner,
+    fault: Option<Outcome>,
+}
+
+impl Runs {
+    /// Runs the command once with this as its input. `None` if it crashes or passes a limit, and
+    /// the function should then return `None` too.
+    pub fn run(&mut self, input: impl AsRef<[u8]>) -> Option<Output> {
+        let ran = self.runner.run(input.as_ref()).map_err(|fault| self.fault = Some(fault));
+        Some(ran.ok()??.0)
+    }
+}
+
+/// A [`Command`] whose answers are made by a function of many inputs.
+#[must_use]
+pub struct Batched<F> {
+    command: Command,
+    function: F,
+}
+
+impl Command {
+    /// Answers many inputs at once, where starting the program costs more than one input does. The
+    /// function joins them, runs the command as often as it needs, and returns an answer for each,
+    /// which must not depend on the others. After a fault they are tried in halves, down to the one
+    /// that causes it.
+    ///
+    /// ```no_run
+    /// let reverse = dissent::Command::new("rev").batch(|inputs, runs| {
+    ///     let lines = Vec::from_iter(inputs.iter().map(|it| it.escape_ascii().to_string() + "\n"));
+    ///     let text = runs.run(lines.concat())?.text().expect("it takes any lines");
+    ///     Some(Vec::from_iter(text.lines().map(|line| dissent::ok(line.to_owned()))))
+    /// });
+    /// # let _ = dissent::Oracle::text().program("rev", reverse);
+    /// ```
+    pub fn batch<A, F>(self, function: F) -> Batched<F>
+    where
+        F: FnMut(&[Vec<u8>], &mut Runs) -> Option<Vec<A>>,
+    {
+        Batched { command: self, function }
+    }
+}
+
+impl<K: Sendable, T, A: Answer<T>, F> Program<K, T> for Batched<F>
+where
+    F: FnMut(&[Vec<u8>], &mut Runs) -> Option<Vec<A>> + 'static,
+{
+    fn into_side(self) -> (Box<dyn Side<K::View, T>>, u64) {
+        let identity = self.command.identity();
+        let side = BatchSide::<K, F, A> {
+            runs: Runs { runner: Runner::new(self.command), fault: None },
+            function: self.function,
+            announced: Vec::new(),
+            ready: VecDeque::new(),
+            answers: [Ok(None), Ok(None)],
+            input: PhantomData,
+        };
+        (Box::new(side), identity)
+    }
+}
+
+type Answered<A> = Result<Option<A>, Outcome>;
+
+struct BatchSide<K, F, A> {
+    runs: Runs,
+    function: F,
+    announced: Vec<Vec<u8>>,
+    /// The answers to what was announced, until they are asked for.
+    ready: VecDeque<(Vec<u8>, Answered<A>)>,
+    answers: [Answered<A>; 2],
+    input: PhantomData<K>,
+}
+
+impl<K, A, F: FnMut(&[Vec<u8>], &mut Runs) -> Option<Vec<A>>> BatchSide<K, F, A> {
+    fn answer(&mut self, inputs: &[Vec<u8>]) -> Vec<Answered<A>> {
+        let answered = panic::catch(|| {
+            let answers = (self.function)(inputs, &mut self.runs)?;
+            assert_eq!(answers.len(), inputs.len(), "a batch needs one answer for each input");
+            Some(answers)
+        });
+        match (self.runs.fault.take().map_or(answered.map_err(Outcome::from), Err), inputs) {
+            (Ok(Some(answers)), _) => answers.into_iter().map(|it| Ok(Some(it))).collect(),
+            (Ok(None), [_]) => vec![Ok(None)],
+            (Err(fault), [_]) => vec![Err(fault)],
+            _ => inputs.chunks(inputs.len().div_ceil(2)).flat_map(|it| self.answer(it)).collect(),
+        }
+    }
+}
+
+impl<K: Sendable, T, A: Answer<T>, F> Side<K::View, T> for BatchSide<K, F, A>
+where
+    F: FnMut(&[Vec<u8>], &mut Runs) -> Option<Vec<A>>,
+{
+    fn call(&mut self, input: &K::View, call: Call) -> Reply {
+        let input = K::bytes(input).into_owned();
+        if self.announced.first() == Some(&input) {
+            let inputs = std::mem::take(&mut self.announced);
+            let answers = self.answer(&inputs);
+            self.ready = inputs.into_iter().zip(answers).collect();
+        }
+        let is_ready = self.ready.front().is_some_and(|(its, _)| *its == input);
+        self.answers[call.slot()] = match is_ready.then(|| self.ready.pop_front()).flatten() {
+            Some((_, answer)) => answer,
+            None => self.answer(&[input]).remove(0),
+        };
+        match &self.answers[call.slot()] {
+            Ok(Some(answer)) => match answer.result() {
+                Some(Err(error)) => {
+                    (Class::Error, self.runs.runner.shapes.message(&error.to_string()))
+                }
+                _ => side::reply(answer),
+            },
+            Ok(None) => (Class::Abstained, 0),
+            Err(_) => (Class::Fault, 0),
+        }
+    }
+
+    fn held(&self, call: Call) -> Held<'_, T> {
+        side::held(self.answers[call.slot()].as_ref().ok()?.as_ref()?)
+    }
+
+    fn release(&mut self) {
+        self.answers = [Ok(None), Ok(None)];
+    }
+
+    fn fault(&self, call: Call) -> Option<&Outcome> {
+        self.answers[call.slot()].as_ref().err()
+    }
+
+    fn announce(&mut self, input: &K::View) {
+        self.announced.push(K::bytes(input).into_owned());
+    }
+
+    fn check(&mut self) -> Result<(), Trouble> {
+        self.runs.runner.find().map(drop)
+    }
+}
