@@ -17,6 +17,11 @@ fn tidy(draft: &mut Draft) {
     // disarm64 prints `:NAME:` for an operand that it cannot format.
     draft.has_operands = !draft.operands.contains(&Mark(b':'));
     draft.drop_all(&[Mark(b'$')], 0);
+    if let Some((_, usual)) =
+        [("irg", "xzr"), ("ret", "x30")].iter().find(|it| it.0 == draft.mnemonic())
+    {
+        draft.operands.pop_if(|it| *it == Word(usual));
+    }
     for token in &mut draft.operands {
         if let Real(real) = *token
             && real.fract() == 0.0
@@ -105,7 +110,7 @@ dissent::main!({
             "newest",
             "only yaxpeax-arm has FEAT_PAuth_LR",
             YAXPEAX,
-            gives(YAXPEAX, |it, _| it.mnemonic().ends_with("sppc")),
+            gives(YAXPEAX, |it, _| it.mnemonic().contains("sppc")),
         )
         .known_when(
             "unchecked",
@@ -143,14 +148,19 @@ dissent::main!({
         .cause("reserved_transfers_accepted", YAXPEAX, accepts(|word| word >> 25 & 5 == 4))
         .cause("reserved_simd_accepted", YAXPEAX, accepts(|word| word >> 25 & 7 == 7))
         .cause(
-            "tag_instructions_rejected",
-            YAXPEAX,
-            rejects(YAXPEAX, DISARM, |it, _| it.is_one_of("addg subg stgp")),
-        )
-        .cause(
             "stgp_rejected",
             CAPSTONE,
             rejects(CAPSTONE, DISARM, |it, _| it.mnemonic() == "stgp"),
+        )
+        .cause(
+            "hints_misnamed",
+            YAXPEAX,
+            differs(YAXPEAX, CAPSTONE, |a, _| a.is_one_of("nop yield wfe wfi sev sevl")),
+        )
+        .cause(
+            "tag_instructions_rejected",
+            YAXPEAX,
+            rejects(YAXPEAX, DISARM, |it, _| it.is_one_of("addg subg stgp")),
         )
         .cause(
             "fmlal_rejected",
@@ -188,7 +198,16 @@ dissent::main!({
         .cause(
             "scalar_size_wrong",
             DISARM,
-            operands_of(DISARM, CAPSTONE, "fcvtzs fcvtzu scvtf ucvtf fcvt"),
+            operands_of(DISARM, CAPSTONE, "fcvtzs fcvtzu scvtf ucvtf fcvt ctermeq ctermne"),
+        )
+        .cause(
+            "reduction_size_wrong",
+            DISARM,
+            operands_of(
+                DISARM,
+                CAPSTONE,
+                "faddp fmaxp fminp fmaxnmp fminnmp fmaxv fminv fmaxnmv fminnmv",
+            ),
         )
         .cause("valid_operands_undefined", DISARM, |_, all| {
             all.value(CAPSTONE).is_some()

@@ -15,7 +15,7 @@ const UNARM: &str = "unarm";
 /// The condition and the types become the first operands, so that the tables need only the stem.
 fn tidy(draft: &mut Draft) {
     let (name, types) = draft.mnemonic().split_once('.').unwrap_or((draft.mnemonic(), ""));
-    let is_conditional = draft.input[3] < 0xe0 && name.len() > 2;
+    let is_conditional = draft.input[3] < 0xe0 && name.len() > 2 && name != "hvc";
     let (stem, condition) = name.split_at(name.len() - if is_conditional { 2 } else { 0 });
     draft.rename(stem);
     draft.drop_all(&[Mark(b'$')], 0);
@@ -189,6 +189,11 @@ dissent::main!({
             "last_vector_register_dropped",
             UNARM,
             operands_of(UNARM, CAPSTONE, "vldmia vldmdb vstmia vstmdb vpush vpop"),
+        )
+        .cause(
+            "hints_rejected",
+            YAXPEAX,
+            rejects(YAXPEAX, CAPSTONE, |it, _| it.is_one_of("nop yield wfe wfi sev bxj")),
         )
         .cause(
             "rfe_without_its_register",

@@ -100,6 +100,12 @@ dissent::main!({
             rejects("rabbitizer", "capstone", |it, _| it.is("has later fields")),
         )
         .known_when(
+            "earlier",
+            "MIPS32 has dropped these",
+            "rabbitizer",
+            gives("rabbitizer", |it, _| it.is_one_of("rfe cfc0 ctc0")),
+        )
+        .known_when(
             "accumulators",
             "yaxpeax-mips has only the first",
             "yaxpeax-mips",
@@ -117,6 +123,11 @@ dissent::main!({
             "trap_immediate_unsigned",
             "capstone",
             operands_of("capstone", "rabbitizer", "tgei tgeiu tlti tltiu teqi tnei"),
+        )
+        .cause(
+            "cop2_control_missing",
+            "capstone",
+            rejects("capstone", "rabbitizer", |it, _| it.is_one_of("cfc2 ctc2")),
         )
         .cause(
             "syscall_code_rejected",

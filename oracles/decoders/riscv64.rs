@@ -148,6 +148,25 @@ dissent::main!({
             "riscv-decode",
             rejects("riscv-decode", "raki", |it, _| it.is("only raki")),
         )
+        .known_when(
+            "uret",
+            "the extension that had it was withdrawn",
+            "raki",
+            rejects("raki", "capstone", |it, _| it.mnemonic() == "uret"),
+        )
+        .cause(
+            "counter_write_ignored",
+            "raki",
+            gives("raki", |it, input| {
+                it.is_one_of("rdcycle rdtime rdinstret")
+                    && word(input).is_ok_and(|it| it >> 15 & 31 != 0)
+            }),
+        )
+        .cause(
+            "fence_i_rejected",
+            "raki",
+            rejects("raki", "capstone", |it, _| it.mnemonic() == "fence.i"),
+        )
         .cause(
             "hints_rejected",
             "capstone",

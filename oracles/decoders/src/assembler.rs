@@ -6,6 +6,7 @@ use std::fmt::Write;
 pub struct Line<'a> {
     pub bits: u32,
     pub text: &'a str,
+    pub mnemonic: &'a str,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,14 +18,37 @@ pub struct Assembled {
 /// An assembler's messages, and its object if it made one.
 pub type Ran = (String, Option<Vec<u8>>);
 
+pub const VEX: &str = "{vex} ";
 pub const SOURCE: &str = "in.asm";
 pub const OBJECT: &str = "out.bin";
 pub const ARGUMENTS: [&str; 4] = ["-f", "bin", "-o", OBJECT];
+
+/// Starts an error that is the assembler's own.
+pub const PANIC: &str = "internal error: ";
 
 /// Words that would reach other lines of a batch, or files, or take long.
 const DIRECTIVES: &str = "absolute align alignb at bits common cpu db dd debug default do dq dt dup dw dy dz ddq \
     dollarhex endstruc equ extern float gprefix global gpostfix gsuffix iend incbin istruc list lpostfix lprefix lsuffix \
     org osabi postfix pragma prefix required sectalign section segment static struc suffix times use16 use32 use64 warning";
+
+pub fn is_branch(mnemonic: &str) -> bool {
+    ["j", "loop", "call", "xbegin"].iter().any(|it| mnemonic.starts_with(it))
+}
+
+/// Whether its bytes do not depend on its place in a batch.
+fn is_anywhere_the_same(mnemonic: &str, text: &str) -> bool {
+    let target = text.split([' ', ',']).filter(|it| !it.is_empty()).nth(1).unwrap_or_default();
+    let offset = target.strip_prefix("$+0x").or(target.strip_prefix("$-0x"));
+    match offset {
+        _ if !is_branch(mnemonic) => !text.contains('$'),
+        Some(offset) => u16::from_str_radix(offset, 16).is_ok() && text.matches('$').count() == 1,
+        None => {
+            !text.contains('$')
+                && (text.contains(['[', ':'])
+                    || text.split(' ').all(|it| it.starts_with(char::is_alphabetic)))
+        }
+    }
+}
 
 impl<'a> Line<'a> {
     /// `None` unless it can be nothing but one instruction.
@@ -38,15 +62,22 @@ impl<'a> Line<'a> {
                 || word.starts_with('_')
                 || DIRECTIVES.split(' ').any(|it| it == word)
         };
-        let mnemonic = text.split(' ').next()?;
+        let mnemonic = text.strip_prefix(VEX).unwrap_or(text).split(' ').next()?;
+        let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        // The assemblers differ in what other forms of number they take.
+        let is_number = |word: &str| match word.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).is_ok(),
+            None => word.trim_start_matches("1to").parse::<u64>().is_ok(),
+        };
         let is_one = text.len() <= 120
             && text.bytes().all(is_plain)
-            && !text.contains("$$")
+            && is_anywhere_the_same(mnemonic, text)
+            && words.clone().all(|it| !it.starts_with(char::is_numeric) || is_number(it))
             && mnemonic.starts_with(|it: char| it.is_ascii_lowercase())
             && mnemonic.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
-            && !text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(is_directive);
+            && !words.any(is_directive);
         let bits = ["16", "32", "64"].contains(&bits).then(|| bits.parse().ok())??;
-        is_one.then_some(Self { bits, text })
+        is_one.then_some(Self { bits, text, mnemonic })
     }
 }
 
@@ -64,11 +95,19 @@ pub fn assemble(
         // Each is preceded by its length. No line can name these labels, which are in upper case.
         let mut source = String::new();
         for &at in &left {
-            let Line { bits, text } = lines[at];
+            let Line { bits, text, .. } = lines[at];
             _ = writeln!(source, "[bits {bits}]\ndb E{at}-S{at}\nS{at}: {text}\nE{at}:");
         }
         let (messages, object) = run(&source)?;
         let (mut warnings, mut has_failed) = (vec![Vec::new(); left.len()], false);
+        // nasm puts these two levels before the place.
+        let messages =
+            String::from_iter(messages.lines().map(|line| match line.split_once(": ") {
+                Some(("panic" | "fatal", rest)) => {
+                    rest.replacen(": ", &format!(": error: {PANIC}"), 1) + "\n"
+                }
+                _ => format!("{line}\n"),
+            }));
         for message in messages.lines().filter_map(|it| it.strip_prefix(SOURCE)?.strip_prefix(':'))
         {
             let Some((Ok(line @ 1..), rest)) =
@@ -119,6 +158,9 @@ mod tests {
             "64 %rep 9",
             "64 nop\nnop",
             "64 jmp $$",
+            "64 jmp near 5",
+            "64 push $",
+            "64 push 0x",
             "64 resb 9",
             "64 jmp S0",
         ] {

@@ -1,19 +1,32 @@
 //! Makes x86 instructions from a table in the format of NASM's `insns.xda`.
 //!
-//! A line of it is `MNEMONIC OPERANDS [ENCODING] FLAGS`. Only the first two are needed, since the
-//! assembler chooses the encoding and says which modes allow it.
+//! A line of it is `MNEMONIC OPERANDS [ENCODING] FLAGS`. The assembler chooses the encoding, and
+//! says which modes allow it.
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+
+use crate::assembler::{self, VEX};
 
 pub const MODES: [u32; 3] = [16, 32, 64];
 
 const CONDITIONS: &str =
     "o no b c nae ae nb nc e z ne nz be na a nbe s ns p pe np po l nge ge nl le ng g nle";
 
-/// Each mnemonic's lists of operands.
-pub struct Table(pub BTreeMap<String, Vec<String>>);
+/// Each mnemonic's templates.
+pub struct Table(pub BTreeMap<String, Vec<Template>>);
+
+#[derive(Clone, PartialEq)]
+pub struct Template {
+    operands: String,
+    /// Its VEX form came after the EVEX one, and has to be asked for.
+    is_late_vex: bool,
+    /// Few assemblers have it.
+    is_apx: bool,
+    /// It is another way to write some other template.
+    is_variant: bool,
+}
 
 /// A family of conditions, or the name itself.
 fn members(name: &str) -> Vec<String> {
@@ -31,19 +44,21 @@ fn members(name: &str) -> Vec<String> {
 
 impl Table {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut all = BTreeMap::<_, Vec<String>>::new();
+        let mut all = BTreeMap::<_, Vec<Template>>::new();
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             match Vec::from_iter(line.split(';').next().unwrap_or_default().split_whitespace())[..]
             {
                 [] => {}
                 [.., flags] if flags.split(',').any(|it| it == "PSEUDO") => {}
-                [name, operands, _, ..] => {
+                [name, operands, .., flags] => {
+                    let [is_late_vex, is_apx, is_variant] =
+                        ["LATEVEX", "APX", "ND"].map(|flag| flags.split(',').any(|it| it == flag));
+                    let template =
+                        Template { operands: operands.to_owned(), is_late_vex, is_apx, is_variant };
                     for name in members(name) {
                         let templates = all.entry(name).or_default();
-                        templates.extend(
-                            (!templates.iter().any(|it| it == operands))
-                                .then(|| operands.to_owned()),
-                        );
+                        templates
+                            .extend((!templates.contains(&template)).then(|| template.clone()));
                     }
                 }
                 _ => {
@@ -69,16 +84,18 @@ impl Table {
         );
         let mut supported =
             Vec::from_iter(self.0[mnemonic].iter().filter(|it| unsupported(it).next().is_none()));
-        // The first is kept, being the oldest form and so the likeliest to be known.
-        supported.get_mut(1..).into_iter().for_each(|rest| rng.shuffle(rest));
+        rng.shuffle(&mut supported);
+        supported.sort_by_key(|it| (it.is_apx, it.is_variant));
         let mut lines = Vec::new();
-        for template in
-            supported.into_iter().take(templates).flat_map(|it| std::iter::repeat_n(it, instances))
+        for (template, index) in supported
+            .into_iter()
+            .take(templates)
+            .flat_map(|it| (0..instances).map(move |index| (it, index)))
         {
             let seed = rng.u64(..);
             for line in MODES
                 .into_iter()
-                .filter_map(|bits| instance(mnemonic, template, bits, &mut Rng::with_seed(seed)))
+                .filter_map(|bits| instance(mnemonic, template, bits, index % 2 == 1, seed))
             {
                 lines.extend((!lines.contains(&line)).then_some(line));
             }
@@ -88,23 +105,39 @@ impl Table {
 }
 
 /// The operands of a template that no instance can be made of.
-pub fn unsupported(template: &str) -> impl Iterator<Item = &str> {
-    template
-        .split(',')
-        .filter(|it| Maker { bits: 64, rng: &mut Rng::with_seed(0) }.operand(it).is_none())
+pub fn unsupported(template: &Template) -> impl Iterator<Item = &str> {
+    template.operands.split(',').filter(|it| {
+        Maker { bits: 64, is_decorated: true, rng: Rng::with_seed(0) }.operand(it).is_none()
+    })
 }
 
-/// A line `BITS INSTRUCTION`. Where an operand leaves a choice, it is one that the mode has.
-pub fn instance(mnemonic: &str, template: &str, bits: u32, rng: &mut Rng) -> Option<String> {
-    let mut maker = Maker { bits, rng };
-    let operands: Option<Vec<_>> = template.split(',').map(|it| maker.operand(it)).collect();
-    let operands = Vec::from_iter(operands?.into_iter().filter(|it| !it.is_empty())).join(", ");
-    Some(format!("{bits} {mnemonic} {operands}").trim_end().to_owned())
-}
-
-struct Maker<'a> {
+/// A line `BITS INSTRUCTION`. Where an operand leaves a choice, it is one that the mode has. One that
+/// `is_decorated` has the masks, broadcasts and roundings that it can.
+pub fn instance(
+    mnemonic: &str,
+    template: &Template,
     bits: u32,
-    rng: &'a mut Rng,
+    is_decorated: bool,
+    seed: u64,
+) -> Option<String> {
+    let mut maker = Maker { bits, is_decorated, rng: Rng::with_seed(seed) };
+    let prefix = if template.is_late_vex { VEX } else { "" };
+    let is_target = |it: &str| {
+        assembler::is_branch(mnemonic) && it.starts_with("imm") && !it.contains([':', '|'])
+    };
+    let operands = template
+        .operands
+        .split(',')
+        .map(|it| maker.operand(if is_target(it) { "imm|short" } else { it }));
+    let operands: Option<Vec<_>> = operands.collect();
+    let operands = Vec::from_iter(operands?.into_iter().filter(|it| !it.is_empty())).join(", ");
+    Some(format!("{bits} {prefix}{mnemonic} {operands}").trim_end().to_owned())
+}
+
+struct Maker {
+    bits: u32,
+    is_decorated: bool,
+    rng: Rng,
 }
 
 fn keyword(size: &str) -> Option<&'static str> {
@@ -122,7 +155,7 @@ fn keyword(size: &str) -> Option<&'static str> {
     })
 }
 
-impl Maker<'_> {
+impl Maker {
     fn pick<'a>(&mut self, words: &'a str) -> &'a str {
         self.rng.choice(Vec::from_iter(words.split(' '))).expect("there is one")
     }
@@ -160,7 +193,7 @@ impl Maker<'_> {
         let size = if self.bits == 64 && self.rng.u8(..8) > 0 { "64" } else { "32" };
         let [base, index] = [(); 2].map(|()| self.general(size).expect("it is a size"));
         let index = vectors.map_or(index.replace("sp", "si"), |kind| self.vector(kind));
-        match self.rng.u8(if vectors.is_some() { 2..5 } else { 0..6 }) {
+        match self.rng.u8(if vectors.is_some() { 2..4 } else { 0..6 }) {
             0 => format!("[{base}]"),
             1 => format!("[{base}{offset}]"),
             2 => format!("[{base}+{index}*{}]", self.pick("1 2 4 8")),
@@ -209,7 +242,8 @@ impl Maker<'_> {
             "reg_dreg" => self.pick("dr0 dr1 dr6 dr7").to_owned(),
             "reg_treg" => self.pick("tr3 tr6 tr7").to_owned(),
             "mem_offs" => "[0x1234]".to_owned(),
-            "mem" => self.memory(size)?,
+            "mem" if self.is_decorated => self.memory(size)?,
+            "mem" => self.address(None),
             "xmem" | "ymem" | "zmem" => self.address(Some(&format!("{}mm", &name[..1]))),
             "rm_sel" => self.plain("rm16")?,
             "rm" if self.rng.bool() => self.general(size)?,
@@ -224,7 +258,7 @@ impl Maker<'_> {
                     (Some(register), ..) => register.to_owned(),
                     (_, Some(kind), _) => self.register(kind)?,
                     (.., Some(kind)) if self.rng.bool() => self.register(kind)?,
-                    (.., Some(_)) => self.memory(size)?,
+                    (.., Some(_)) => self.plain(&format!("mem{size}"))?,
                     _ => return None,
                 }
             }
@@ -250,7 +284,7 @@ impl Maker<'_> {
             );
         }
         let mut text = self.plain(first)?;
-        let (is_memory, is_decorated) = (text.contains('['), self.rng.bool());
+        let (is_memory, is_decorated) = (text.contains('['), self.is_decorated);
         for &mark in &marks {
             match mark {
                 "far" | "to" => text.insert_str(0, &format!("{mark} ")),

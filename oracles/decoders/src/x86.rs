@@ -24,6 +24,14 @@ pub fn prefixes(input: &[u8], bits: u32) -> (&[u8], &[u8]) {
 
 /// The step for a line of NASM's.
 pub fn from_nasm(draft: &mut Draft) {
+    if draft.mnemonic() == "xchg"
+        && matches!(draft.operands[..], [Word(a @ ("ax" | "eax" | "rax")), _, Word(b)] if a == b)
+        && draft.input.last() == Some(&0x90)
+    {
+        draft.rename("nop");
+    }
+    // It may leave out those that are usual, or name those that are implied.
+    draft.has_operands = !draft.operands.is_empty() && !draft.is("written otherwise");
     for (at, token) in draft.operands.clone().into_iter().enumerate().rev() {
         match (token, draft.operands.get(at + 1)) {
             (Word(word), _) => {
@@ -41,7 +49,7 @@ pub fn from_nasm(draft: &mut Draft) {
 }
 
 /// The bits of a general register or a size keyword.
-fn width(word: &str) -> Option<u32> {
+pub fn width(word: &str) -> Option<u32> {
     Some(match word.as_bytes() {
         b"byte" | [b'r', b'0'..=b'9', .., b'b'] | [b'a'..=b'd', b'l' | b'h'] => 8,
         b"sil" | b"dil" | b"spl" | b"bpl" => 8,
@@ -95,6 +103,10 @@ fn tidy<const BITS: u32>(draft: &mut Draft) {
             }
             [Word("riz" | "eiz"), Mark(b'*'), Number(_), ..] => taken = 3,
             [Word("riz" | "eiz"), ..] => {}
+            [Mark(b']'), ..] if tokens.last() == Some(&Mark(b'[')) => {
+                tokens.extend([Number(0), token]);
+                is_inside = false;
+            }
             [Word("st"), Number(index), ..] => {
                 tokens.extend((index != 0).then_some([token, Number(index)]).into_iter().flatten());
                 taken = 2;

@@ -136,7 +136,15 @@ fn settle(
     failures.sort_by_key(|failure| failure.input.len());
     for (position, Failure { path, input, seen }) in failures.into_iter().enumerate() {
         let effort = if position < FULLY_EXAMINED { Effort::Full } else { Effort::Screened };
-        if let Some(index) = triage.admit(&input, Some(&seen), effort, &|| true)? {
+        // Its finding has a smaller input already, and judging it alone may cost a program's start.
+        let index = match triage.only_finding(&input, &seen) {
+            Some(index) => {
+                triage.ledger.count(index, 1);
+                Some(index)
+            }
+            None => triage.admit(&input, Some(&seen), effort, &|| true)?,
+        };
+        if let Some(index) = index {
             checked.files.entry(triage.ledger[index].id.clone()).or_default().push(path);
         }
     }

@@ -106,7 +106,16 @@ impl<'a> Triage<'a> {
         Ok(Some(index))
     }
 
-    /// The same for an input that was seen to hang. It is shrunk first, under a short limit, so
+    /// The finding of a law or a named cause, if this input would add nothing to it.
+    pub fn only_finding(&self, input: &[u8], seen: &Judgement) -> Option<Index> {
+        let index = *self.ledger.live(&signature(seen, input)).first()?;
+        let finding = &self.ledger[index];
+        let is_settled =
+            finding.kind == Kind::Law || seen.cause.is_some() && !finding.has_room_for_variants();
+        (is_settled && finding.example.input.len() <= input.len()).then_some(index)
+    }
+
+    /// As `admit`, for an input that was seen to hang. It is shrunk first, under a short limit, so
     /// that the whole timeout is waited out only once.
     pub fn admit_hang(
         &mut self,

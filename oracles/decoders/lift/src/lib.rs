@@ -35,12 +35,12 @@ impl Lifted {
     pub fn mnemonic(&self) -> &str {
         self.text.split(' ').next().unwrap_or_default()
     }
-
-    }
+}
 
 impl PartialEq for Lifted {
     fn eq(&self, other: &Self) -> bool {
-        (self.length, &self.text) == (other.length, &other.text) && (self.pcode == other.pcode || effects::are_same(&self.pcode, &other.pcode))
+        (self.length, &self.text) == (other.length, &other.text)
+            && (self.pcode == other.pcode || effects::are_same(&self.pcode, &other.pcode))
     }
 }
 
@@ -77,7 +77,7 @@ pub fn oracle<D: Display>(
             Ok(from_rsleigh(length, &text, pcode, registers))
         })
         .any_error_agrees();
- known::add(oracle)
+    known::add(oracle)
 }
 
 /// Optimized, as `rsleigh-api` gives it.

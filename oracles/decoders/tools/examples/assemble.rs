@@ -65,15 +65,18 @@ fn main() -> Result<ExitCode> {
     let lines =
         Vec::from_iter(texts.values().flatten().filter_map(|it| Line::parse(it.as_bytes())));
     let mut results = lines.iter().zip(nasm(&lines)?).peekable();
+    let bare =
+        Vec::from_iter(texts.keys().map(|name| Line { bits: 64, text: name, mnemonic: name }));
+    let mut known = nasm(&bare)?.into_iter();
     for folder in ["lines", "seeds/16", "seeds/32", "seeds/64"] {
         fs::create_dir_all(out.join(folder))?;
     }
     let (mut covered, mut dropped, mut files) = (0, BTreeMap::<_, Vec<&str>>::new(), Vec::new());
     for (name, text) in &texts {
+        let is_known =
+            known.next().is_some_and(|it| !it.is_err_and(|error| assembler::is_unknown(&error)));
         let (mut why, mut seeded) = (Some("it has no supported template".to_owned()), Vec::new());
-        while let Some((line, result)) =
-            results.next_if(|it| it.0.text.split(' ').next() == Some(name))
-        {
+        while let Some((line, result)) = results.next_if(|it| it.0.mnemonic == *name) {
             match result {
                 Ok(_) if seeded.contains(&line.bits) => {}
                 Ok(Assembled { bytes, .. }) => {
@@ -81,14 +84,14 @@ fn main() -> Result<ExitCode> {
                     seeded.push(line.bits);
                     why = None;
                 }
-                Err(error) if assembler::is_unknown(&error) => why = Some(UNKNOWN.to_owned()),
+
                 Err(error) => {
                     why =
                         why.and(Some(error.split('`').next().unwrap_or_default().trim().to_owned()))
                 }
             }
         }
-        match why {
+        match why.map(|why| if is_known { why } else { UNKNOWN.to_owned() }) {
             Some(why) => dropped.entry(why).or_default().push(name),
             None => covered += 1,
         }

@@ -1,4 +1,6 @@
-//! Runs this checkout's `cargo dissent`.
+//! What the examples share.
+
+pub mod bugs;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
@@ -6,9 +8,11 @@ use std::process::{Command, ExitCode, Stdio};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-/// Runs `check`, prints its findings, and returns its oracle's JSON and its exit code.
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
+
+/// Runs this checkout's `check`, prints its findings, and returns its oracle's JSON and its exit code.
 pub fn check(oracle: &str, flag: &str, paths: &[PathBuf]) -> Result<(Value, ExitCode)> {
-    let manifest = concat!("--manifest-path=", env!("CARGO_MANIFEST_DIR"), "/../../../Cargo.toml");
+    let manifest = &format!("--manifest-path={ROOT}/Cargo.toml");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
         "run",
