@@ -2,6 +2,33 @@
 #![cfg(test)]
 
 #[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/aarch64.rs"]
+mod oracle_aarch64;
+
+#[test]
+fn r#aarch64() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_aarch64::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/arm32.rs"]
+mod oracle_arm32;
+
+#[test]
+fn r#arm32() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_arm32::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/assemble_x86.rs"]
+mod oracle_assemble_x86;
+
+#[test]
+fn r#assemble_x86() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_assemble_x86::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
 #[path = "../oracles/ports/inflate.rs"]
 mod oracle_inflate;
 
@@ -17,6 +44,24 @@ mod oracle_json;
 #[test]
 fn r#json() {
     bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_json::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/lift/lift_riscv64.rs"]
+mod oracle_lift_riscv64;
+
+#[test]
+fn r#lift_riscv64() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_lift_riscv64::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/mips32.rs"]
+mod oracle_mips32;
+
+#[test]
+fn r#mips32() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_mips32::dissent_oracle, input));
 }
 
 #[allow(dead_code, unexpected_cfgs)]
@@ -62,6 +107,24 @@ mod oracle_regex;
 #[test]
 fn r#regex() {
     bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_regex::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/riscv64.rs"]
+mod oracle_riscv64;
+
+#[test]
+fn r#riscv64() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_riscv64::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/decoders/x86_32.rs"]
+mod oracle_x86_32;
+
+#[test]
+fn r#x86_32() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_x86_32::dissent_oracle, input));
 }
 
 #[allow(dead_code, unexpected_cfgs)]

@@ -1,4 +1,4 @@
-//! nasm against yasm on a line `BITS INSTRUCTION`, and two decoders' reading of the bytes against the line.
+//! nasm against yasm on a line `BITS INSTRUCTION`, with the bytes read back by two decoders.
 //!
 //! The generator's table is `tables/insns.xda`, or the file whose absolute path is in `NASM_TABLE`.
 
@@ -77,10 +77,12 @@ fn side(name: &str, claims: fn(&Line) -> bool) -> impl Program<Text, Answer> + u
     })
 }
 
-/// Whether it names a register of 64 bits outside that mode.
+/// Whether it names a register of 64-bit mode outside that.
 fn is_too_wide(line: &Line) -> bool {
     let mut words = line.text.split(|it: char| !it.is_alphanumeric()).skip(1);
-    line.bits != 64 && words.any(|it| x86::width(it) == Some(64) && it != "qword")
+    let is_high =
+        |it: &str| it.get(1..).and_then(|it| it.strip_prefix("mm")?.parse::<u8>().ok()) > Some(7);
+    line.bits != 64 && words.any(|it| x86::width(it) == Some(64) && it != "qword" || is_high(it))
 }
 
 /// yasm 1.3 has nothing after AVX2, and takes a register that it or the mode lacks for a label.

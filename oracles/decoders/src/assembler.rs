@@ -1,6 +1,9 @@
 //! Many instructions in one run of nasm or yasm.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 /// A line `BITS INSTRUCTION`, such as `64 add eax, 1`.
 pub struct Line<'a> {
@@ -26,62 +29,55 @@ pub const ARGUMENTS: [&str; 4] = ["-f", "bin", "-o", OBJECT];
 /// Starts an error that is the assembler's own.
 pub const PANIC: &str = "internal error: ";
 
-/// Words that would reach other lines of a batch, or files, or take long.
-const DIRECTIVES: &str = "absolute align alignb at bits common cpu db dd debug default do dq dt dup dw dy dz ddq \
-    dollarhex endstruc equ extern float gprefix global gpostfix gsuffix iend incbin istruc list lpostfix lprefix lsuffix \
-    org osabi postfix pragma prefix required sectalign section segment static struc suffix times use16 use32 use64 warning";
+/// Directives, which would reach other lines of a batch or files, and prefixes.
+const NO_MNEMONICS: &str = "\
+    absolute align alignb at bits common cpu db dd debug default do dq dt dw dy dz ddq dollarhex \
+    endstruc equ extern float gprefix global gpostfix gsuffix iend incbin istruc list lpostfix \
+    lprefix lsuffix org osabi postfix pragma prefix required sectalign section segment static \
+    struc suffix times use16 use32 use64 warning a16 a32 a64 asp o16 o32 o64 osp lock rep repe \
+    repz repne repnz bnd nobnd xacquire xrelease cs ds es fs gs ss";
+
+/// The plain syntax that the generator writes. Beyond it, each assembler has its own.
+static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
+    let (name, number) = ("[a-z][a-z0-9]{1,5}", "(?:0x[0-9a-f]{1,16}|[0-9])");
+    let term = format!(r"(?:{name}(?:\*[1248])?|{number})");
+    let memory = format!(r"(?:far )?(?:(?:byte|[dqtoyz]?word) )?\[{term}(?:[+-]{term}){{0,2}}\]");
+    let value = format!(r"(?:to |far )?(?:{name}(?::{name})?|-?{number}(?::{number})?)");
+    let decoration = r"\{[a-z0-9-]{1,6}\}";
+    let operand = format!(
+        r"(?:{memory}|{value}|\$[+-]0x[0-9a-f]{{1,4}}|{decoration})(?:{decoration}){{0,2}}"
+    );
+    let line = format!(
+        r"^(16|32|64) ((?:\{{vex\}} )?([a-z][a-z0-9_]{{1,23}})(?: ({operand})(?:, {operand}){{0,5}})?)$"
+    );
+    Regex::new(&line).expect("it is a pattern")
+});
 
 pub fn is_branch(mnemonic: &str) -> bool {
     ["j", "loop", "call", "xbegin"].iter().any(|it| mnemonic.starts_with(it))
 }
 
-/// Whether its bytes do not depend on its place in a batch.
-fn is_anywhere_the_same(mnemonic: &str, text: &str) -> bool {
-    let target = text.split([' ', ',']).filter(|it| !it.is_empty()).nth(1).unwrap_or_default();
-    let offset = target.strip_prefix("$+0x").or(target.strip_prefix("$-0x"));
-    match offset {
-        _ if !is_branch(mnemonic) => !text.contains('$'),
-        Some(offset) => u16::from_str_radix(offset, 16).is_ok() && text.matches('$').count() == 1,
-        None => {
-            !text.contains('$')
-                && (text.contains(['[', ':'])
-                    || text.split(' ').all(|it| it.starts_with(char::is_alphabetic)))
-        }
-    }
-}
-
 impl<'a> Line<'a> {
-    /// `None` unless it can be nothing but one instruction.
+    /// `None` unless it is one instruction, whose bytes do not depend on its place in a batch.
     pub fn parse(line: &'a [u8]) -> Option<Self> {
-        let (bits, text) = str::from_utf8(line).ok()?.split_once(' ')?;
-        let is_plain = |it: u8| {
-            it.is_ascii_lowercase() || it.is_ascii_digit() || b" ,+-*[]{}:$_".contains(&it)
+        let parts = SYNTAX.captures(str::from_utf8(line).ok()?)?;
+        let [bits, text, mnemonic, first] =
+            [1, 2, 3, 4].map(|at| parts.get(at).map_or("", |it| it.as_str()));
+        let is_absolute =
+            first.rsplit(' ').next()?.starts_with(|it: char| it == '-' || it.is_numeric())
+                && !first.contains(':');
+        let is_placed = match is_branch(mnemonic) {
+            true => is_absolute || text.matches('$').count() > usize::from(first.starts_with('$')),
+            false => text.contains('$'),
         };
-        let is_directive = |word: &str| {
-            word.starts_with("res")
-                || word.starts_with('_')
-                || DIRECTIVES.split(' ').any(|it| it == word)
-        };
-        let mnemonic = text.strip_prefix(VEX).unwrap_or(text).split(' ').next()?;
-        let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-        // The assemblers differ in what other forms of number they take.
-        let is_number = |word: &str| match word.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).is_ok(),
-            None => word.trim_start_matches("1to").parse::<u64>().is_ok(),
-        };
-        let is_one = text.len() <= 120
-            && text.bytes().all(is_plain)
-            && is_anywhere_the_same(mnemonic, text)
-            && words.clone().all(|it| !it.starts_with(char::is_numeric) || is_number(it))
-            && mnemonic.starts_with(|it: char| it.is_ascii_lowercase())
-            && mnemonic.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
-            && !words.any(is_directive);
-        let bits = ["16", "32", "64"].contains(&bits).then(|| bits.parse().ok())??;
-        is_one.then_some(Self { bits, text, mnemonic })
+        let is_other =
+            mnemonic.starts_with("res") || NO_MNEMONICS.split(' ').any(|it| it == mnemonic);
+        (!is_placed && !is_other).then_some(Self { bits: bits.parse().ok()?, text, mnemonic })
     }
 }
 
-/// What the assembler makes of each line. `run` takes a source. An error stops an assembler, so it runs again without those lines.
+/// What the assembler makes of each line. `run` takes a source. An error stops an assembler,
+/// so it runs again without those lines.
 pub fn assemble(
     lines: &[Line],
     run: &mut dyn FnMut(&str) -> Option<Ran>,
@@ -149,7 +145,7 @@ mod tests {
 
     #[test]
     fn only_an_instruction_is_a_line() {
-        assert!(Line::parse(b"16 mov ax, [es:bx+si-0x10]").is_some());
+        assert!(Line::parse(b"16 mov ax, [bx+si-0x10]").is_some());
         for line in [
             "8 nop",
             "64 times 9 nop",
@@ -161,6 +157,8 @@ mod tests {
             "64 jmp near 5",
             "64 push $",
             "64 push 0x",
+            "64 o64",
+            "64 add al, 0,",
             "64 resb 9",
             "64 jmp S0",
         ] {

@@ -103,6 +103,18 @@ pub fn add(oracle: Oracle<Bytes, Instruction>, bits: u32) -> Oracle<Bytes, Instr
             YAXPEAX,
             operands_of(YAXPEAX, ICED, "bswap bt bts btr btc movsxd"),
         )
+        .cause(
+            "register_size_wrong",
+            YAXPEAX,
+            differs(YAXPEAX, ICED, |a, b| a.mnemonic() == b.mnemonic() && a.is("missized")),
+        )
+        .cause(
+            "gather_index_4",
+            YAXPEAX,
+            differs(YAXPEAX, ICED, |_, b| {
+                b.mnemonic().contains("gather") && b.operands().contains("mm4")
+            }),
+        )
         .cause("stack_register_too_narrow", YAXPEAX, operands_of(YAXPEAX, ICED, "push pop"))
         .cause(
             "absolute_address_unsigned",
@@ -142,7 +154,8 @@ pub fn add(oracle: Oracle<Bytes, Instruction>, bits: u32) -> Oracle<Bytes, Instr
             "segment_register_with_rex",
             YAXPEAX,
             rejects(YAXPEAX, ICED, |it, _| {
-                it.mnemonic() == "mov" && it.operands().get(1..2) == Some("s")
+                it.mnemonic() == "mov"
+                    && it.operands().split(", ").any(|it| it.get(1..) == Some("s"))
             }),
         )
         .cause(

@@ -59,9 +59,6 @@ pub enum Command {
     Noisy {
         #[command(flatten)]
         measurement: Measurement,
-        /// Give dissent the repository's own x86_64 oracle in place of the frozen pair
-        #[arg(long)]
-        farm: bool,
     },
     /// Inputs per wall second with two jobs against one
     Scaling {

@@ -28,7 +28,7 @@ struct Interval {
 
 pub fn measure(subject: &Subject, seconds: u32) -> Result<String> {
     let rig = Rig::new(subject)?;
-    let (start, store) = (Instant::now(), Dissent::PLAIN.store(subject));
+    let (start, store) = (Instant::now(), Dissent.store(subject));
     let (mut intervals, mut current) = (Vec::new(), Interval::default());
     rig.follow(&mut rig.fuzzer(1, seconds, 1), STEP, |log| {
         let usage = tree::usage()?;

@@ -32,10 +32,9 @@ pub enum EngineName {
 }
 
 impl EngineName {
-    /// With `farm`, dissent runs the repository's own x86 oracle whatever the subject.
-    pub fn engine(self, farm: bool) -> Box<dyn Engine> {
+    pub fn engine(self) -> Box<dyn Engine> {
         match self {
-            Self::Dissent => Box::new(dissent::Dissent { farm }),
+            Self::Dissent => Box::new(dissent::Dissent),
             Self::CargoFuzz => Box::new(cargo_fuzz::CargoFuzz { value_profile: false }),
             Self::CargoFuzzVp => Box::new(cargo_fuzz::CargoFuzz { value_profile: true }),
             Self::Afl => Box::new(afl::Afl),

@@ -25,8 +25,8 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(name: EngineName, subject: &'a Subject, farm: bool, fresh: bool) -> Result<Self> {
-        let engine = name.engine(farm);
+    pub fn new(name: EngineName, subject: &'a Subject, fresh: bool) -> Result<Self> {
+        let engine = name.engine();
         let compiler = compiler()?;
         let fingerprint = engine.fingerprint(subject, compiler)?;
         Ok(Self { name, engine, subject, fresh, compiler, fingerprint })

@@ -47,7 +47,7 @@ impl Grouping {
             let count = |seed| {
                 entry.result(&self.run_name(INPUTS, seed), |scratch| {
                     let trial = Trial { subject, seed, seconds: self.seconds, scratch };
-                    Ok(Dissent::PLAIN.findings_of_run(&trial)?.len())
+                    Ok(Dissent.findings_of_run(&trial)?.len())
                 })
             };
             bugs.push(report::Bug {
@@ -60,7 +60,7 @@ impl Grouping {
     }
 
     fn prepare<'a>(&self, subject: &'a Subject, inputs: &str) -> Result<Entry<'a>> {
-        let mut entry = Entry::new(EngineName::Dissent, subject, false, self.fresh)?;
+        let mut entry = Entry::new(EngineName::Dissent, subject, self.fresh)?;
         entry.prepare_for((1..=self.seeds).map(|seed| self.run_name(inputs, seed)))?;
         Ok(entry)
     }
@@ -69,9 +69,9 @@ impl Grouping {
         let subject = entry.subject;
         entry.result(&self.run_name(&labelled.digest(), seed), |scratch| {
             let trial = Trial { subject, seed, seconds: self.seconds, scratch };
-            let run = Dissent::PLAIN.findings_of_run(&trial)?;
+            let run = Dissent.findings_of_run(&trial)?;
             let folder = labelled.write(&trial.scratch)?;
-            let check = Dissent::PLAIN.check(subject, &folder, &trial.scratch)?.findings;
+            let check = Dissent.check(subject, &folder, &trial.scratch)?.findings;
             Ok(Observation { run, check })
         })
     }

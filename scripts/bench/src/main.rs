@@ -47,22 +47,22 @@ fn main() -> Result<()> {
     let Some(command) = cli.command else {
         let [pairs, bugs] = [Contest::Pairs, Contest::Bugs].map(Subject::load_all);
         let (sets, whole) = (vec![pairs?, bugs?, Subject::load_more_bugs()?], cli.whole);
-        return meeting::measure(sets, &whole.measurement, false, whole.plot.as_deref());
+        return meeting::measure(sets, &whole.measurement, whole.plot.as_deref());
     };
     match command {
         Command::Build(selection) => build(&selection),
         Command::Quick(options) => meeting::quick(&options),
         Command::Pairs(Plotted { measurement, plot }) => {
             let set = Subject::load_all(Contest::Pairs)?;
-            meeting::measure(vec![set], &measurement, false, plot.as_deref())
+            meeting::measure(vec![set], &measurement, plot.as_deref())
         }
         Command::Bugs { measurement, more } => {
             let set =
                 if more { Subject::load_more_bugs() } else { Subject::load_all(Contest::Bugs) };
-            meeting::measure(vec![set?], &measurement, false, None)
+            meeting::measure(vec![set?], &measurement, None)
         }
-        Command::Noisy { measurement, farm } => {
-            meeting::measure(vec![Subject::load_all(Contest::Noisy)?], &measurement, farm, None)
+        Command::Noisy { measurement } => {
+            meeting::measure(vec![Subject::load_all(Contest::Noisy)?], &measurement, None)
         }
         Command::Scaling { subjects, seeds, seconds } => {
             print(scaling::measure(&pairs(&subjects)?, seeds, seconds))
@@ -98,7 +98,7 @@ fn build(selection: &Selection) -> Result<()> {
     let subjects = chosen(&selection.subjects, Subject::load_every_set()?)?;
     for name in selection.engines() {
         for subject in &subjects {
-            race::prepare(&mut Entry::new(*name, subject, false, false)?)?;
+            race::prepare(&mut Entry::new(*name, subject, false)?)?;
         }
     }
     Ok(())

@@ -11,11 +11,10 @@ use crate::race::{Allowance, Race, Terms};
 use crate::report::{Report, plot};
 use crate::subject::{self, Subject};
 
-/// Races each set of subjects. With `farm`, dissent runs the repository's own oracle.
+/// Races each set of subjects.
 pub fn measure(
     mut sets: Vec<Vec<Subject>>,
     options: &Measurement,
-    farm: bool,
     plot: Option<&Path>,
 ) -> Result<()> {
     subject::choose(&options.selection.subjects, &mut sets)?;
@@ -24,7 +23,7 @@ pub fn measure(
         let seconds = options.seconds.unwrap_or(contest.default_seconds());
         let all = Allowance { seeds: options.seeds, seconds };
         let terms = Terms { peers: all, dissent: all };
-        Race { subjects, running: running.to_vec(), terms, fresh: options.fresh, farm }
+        Race { subjects, running: running.to_vec(), terms, fresh: options.fresh }
     })
 }
 
@@ -36,7 +35,7 @@ pub fn quick(options: &Quick) -> Result<()> {
         let peers = Allowance { seeds: SEEDS, seconds: contest.default_seconds() };
         let seconds = if contest == Contest::Pairs { options.seconds } else { peers.seconds };
         let terms = Terms { peers, dissent: Allowance { seeds: options.seeds, seconds } };
-        Race { subjects, running: vec![EngineName::Dissent], terms, fresh: true, farm: false }
+        Race { subjects, running: vec![EngineName::Dissent], terms, fresh: true }
     })
 }
 

@@ -38,7 +38,6 @@ pub struct Race {
     pub running: Vec<EngineName>,
     pub terms: Terms,
     pub fresh: bool,
-    pub farm: bool,
 }
 
 /// All that is known of one subject.
@@ -78,7 +77,7 @@ impl Race {
     }
 
     fn entries<'a>(&self, subject: &'a Subject, names: &[EngineName]) -> Result<Vec<Entry<'a>>> {
-        names.iter().map(|&name| Entry::new(name, subject, self.farm, self.fresh)).collect()
+        names.iter().map(|&name| Entry::new(name, subject, self.fresh)).collect()
     }
 
     fn seeds(&self, entry: &Entry) -> std::ops::RangeInclusive<u32> {

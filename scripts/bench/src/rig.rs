@@ -21,24 +21,24 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     /// Builds the subject, and empties its store.
     pub fn new(subject: &'a Subject) -> Result<Self> {
-        Entry::new(EngineName::Dissent, subject, false, false)?.prepare()?;
-        Dissent::PLAIN.forget(subject)?;
+        Entry::new(EngineName::Dissent, subject, false)?.prepare()?;
+        Dissent.forget(subject)?;
         let scratch = checkout::empty_folder(checkout::generated("timings").join(subject.id()))?;
         Ok(Self { subject, scratch })
     }
 
     /// `cargo dissent ACTION ORACLE`.
     pub fn command(&self, action: &[&str]) -> Command {
-        Dissent::PLAIN.command(self.subject, action)
+        Dissent.command(self.subject, action)
     }
 
     pub fn fuzzer(&self, seed: u32, seconds: u32, jobs: u32) -> Command {
         let trial = Trial { subject: self.subject, seed, seconds, scratch: self.scratch.clone() };
-        Dissent::PLAIN.fuzzer(&trial, jobs)
+        Dissent.fuzzer(&trial, jobs)
     }
 
     pub fn forget(&self) -> Result<()> {
-        Dissent::PLAIN.forget(self.subject)
+        Dissent.forget(self.subject)
     }
 
     /// Times one of dissent's commands.

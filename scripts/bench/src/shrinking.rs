@@ -37,9 +37,9 @@ impl<'a> Match<'a> {
     fn prepare(subject: &'a Subject, sample_size: usize, fresh: bool) -> Result<Self> {
         let all = Labelled::load(subject)?;
         let sample = all.sample(sample_size);
-        let mut dissent = Entry::new(EngineName::Dissent, subject, false, fresh)?;
+        let mut dissent = Entry::new(EngineName::Dissent, subject, fresh)?;
         dissent.prepare_for([alone_run(&all), together_run(&all)])?;
-        let mut peer = Entry::new(EngineName::CargoFuzz, subject, false, fresh)?;
+        let mut peer = Entry::new(EngineName::CargoFuzz, subject, fresh)?;
         peer.prepare_for(sample.0.keys().map(|name| peer_run(name)))?;
         Ok(Self { subject, dissent, peer, all, sample })
     }
@@ -83,8 +83,8 @@ impl<'a> Match<'a> {
     }
 
     fn check_afresh(&self, path: &Path, scratch: &Path) -> Result<Checked> {
-        Dissent::PLAIN.forget(self.subject)?;
-        Dissent::PLAIN.check(self.subject, path, scratch)
+        Dissent.forget(self.subject)?;
+        Dissent.check(self.subject, path, scratch)
     }
 }
 

@@ -113,8 +113,8 @@ fn two_runs_share_a_store() {
         children.map(|child| Output::from(child.wait_with_output().unwrap()).exits(1).oracle());
     let (ids, corpus) = stored(&project);
     for run in &runs {
+        assert!(findings(run).len() > 1);
         assert!(findings(run).iter().all(|it| ids.contains(&it["id"].to_string())));
         assert!(corpus.len() as u64 >= run["corpus"].as_u64().unwrap());
     }
-    assert!(ids.len() > findings(&runs[0]).len().min(findings(&runs[1]).len()));
 }

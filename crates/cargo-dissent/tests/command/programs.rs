@@ -54,7 +54,7 @@ fn a_batch_is_one_run_and_a_fault_in_it_is_of_one_input() {
 
     project.write("lines", lines + "c\ns\nw\n");
     let found = project.dissent("check NAME --lines lines --json").exits(1).oracle();
-    assert_eq!(rows(&found), ["c crash [sh]", "s panic [sh]", "w mismatch [rust, sh]"]);
+    assert_eq!(rows(&found), ["c crash [sh]", "s panic [sh]", "w mismatch [rust,sh]"]);
     assert!(found.to_string().contains(r#""files":["lines:503"]"#), "{found:#}");
 }
 

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 use super::command::{Command, Output, Runner};
-use super::{Program, Sendable, Trouble};
+use super::{Answered, Program, Sendable, Trouble, holding_methods};
 use crate::outcome::Outcome;
 use crate::panic;
-use crate::side::{self, Answer, Call, Class, Held, Reply, Side};
+use crate::side::{self, Answer, Call, Class, Reply, Side};
 
 /// Runs a [`Command`] for a function that was given to [`Command::batch`].
 pub struct Runs {
@@ -71,8 +71,6 @@ where
     }
 }
 
-type Answered<A> = Result<Option<A>, Outcome>;
-
 struct BatchSide<K, F, A> {
     runs: Runs,
     function: F,
@@ -127,17 +125,7 @@ where
         }
     }
 
-    fn held(&self, call: Call) -> Held<'_, T> {
-        side::held(self.answers[call.slot()].as_ref().ok()?.as_ref()?)
-    }
-
-    fn release(&mut self) {
-        self.answers = [Ok(None), Ok(None)];
-    }
-
-    fn fault(&self, call: Call) -> Option<&Outcome> {
-        self.answers[call.slot()].as_ref().err()
-    }
+    holding_methods!();
 
     fn announce(&mut self, input: &K::View) {
         self.announced.push(K::bytes(input).into_owned());

@@ -13,10 +13,12 @@ use std::time::{Duration, Instant};
 use super::folder::Folder;
 use super::running::{MAX_OUTPUT, Running, TICK, Wait, crash, too_much_output};
 use super::shape::Shapes;
-use super::{Invocation, Program, Sendable, Trouble, absolute, invocation_methods};
+use super::{
+    Answered, Invocation, Program, Sendable, Trouble, absolute, holding_methods, invocation_methods,
+};
 use crate::outcome::Outcome;
 use crate::process::system::child;
-use crate::side::{self, Answer, Call, Class, Held, Reply, Side};
+use crate::side::{self, Answer, Call, Class, Reply, Side};
 
 /// The longest argument that Linux takes.
 const MAX_ARGUMENT: usize = (128 << 10) - 1;
@@ -247,7 +249,7 @@ impl Runner {
 struct CommandSide<K, F, A> {
     runner: Runner,
     answer: F,
-    answers: [Result<Option<A>, Outcome>; 2],
+    answers: [Answered<A>; 2],
     input: PhantomData<K>,
 }
 
@@ -265,17 +267,7 @@ impl<K: Sendable, T, A: Answer<T>, F: FnMut(Output) -> A> Side<K::View, T>
         }
     }
 
-    fn held(&self, call: Call) -> Held<'_, T> {
-        side::held(self.answers[call.slot()].as_ref().ok()?.as_ref()?)
-    }
-
-    fn release(&mut self) {
-        self.answers = [Ok(None), Ok(None)];
-    }
-
-    fn fault(&self, call: Call) -> Option<&Outcome> {
-        self.answers[call.slot()].as_ref().err()
-    }
+    holding_methods!();
 
     fn check(&mut self) -> Result<(), Trouble> {
         self.runner.find().map(drop)

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use worker::Worker;
 
 use crate::input::{Bytes, Input, Text, Typed};
+use crate::outcome::Outcome;
 use crate::side::Side;
 
 /// What [`Oracle::program`](crate::Oracle::program) takes: a [`Worker`] or a [`Command`].
@@ -76,6 +77,27 @@ where
         json::written(input).into_bytes().into()
     }
 }
+
+/// A program's answer, or `None` for an abstention, or its fault.
+type Answered<A> = Result<Option<A>, Outcome>;
+
+/// The methods of [`Side`] for one that has its `answers` as an array of [`Answered`].
+macro_rules! holding_methods {
+    () => {
+        fn held(&self, call: Call) -> crate::side::Held<'_, T> {
+            crate::side::held(self.answers[call.slot()].as_ref().ok()?.as_ref()?)
+        }
+
+        fn release(&mut self) {
+            self.answers = [Ok(None), Ok(None)];
+        }
+
+        fn fault(&self, call: Call) -> Option<&Outcome> {
+            self.answers[call.slot()].as_ref().err()
+        }
+    };
+}
+use holding_methods;
 
 /// Why a program cannot be run.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,9 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::connection::Connection;
 use super::shape::Shapes;
-use super::{Invocation, Program, Sendable, Trouble, absolute, invocation_methods};
+use super::{
+    Invocation, Program, Sendable, Trouble, absolute, holding_methods, invocation_methods,
+};
 use crate::outcome::Outcome;
-use crate::side::{self, Call, Class, Held, Reply, Side};
+use crate::side::{Call, Class, Reply, Side};
 
 /// A program that answers one input after another. Its values are read through serde.
 ///
@@ -88,7 +90,7 @@ struct Failure {
     place: String,
 }
 
-type Answered<T> = Result<Option<Result<T, String>>, Outcome>;
+type Answered<T> = super::Answered<Result<T, String>>;
 
 struct WorkerSide<K, T> {
     connection: Connection,
@@ -127,17 +129,7 @@ impl<K: Sendable, T: DeserializeOwned + 'static> Side<K::View, T> for WorkerSide
         }
     }
 
-    fn held(&self, call: Call) -> Held<'_, T> {
-        side::held(self.answers[call.slot()].as_ref().ok()?)
-    }
-
-    fn release(&mut self) {
-        self.answers = [Ok(None), Ok(None)];
-    }
-
-    fn fault(&self, call: Call) -> Option<&Outcome> {
-        self.answers[call.slot()].as_ref().err()
-    }
+    holding_methods!();
 
     fn announce(&mut self, input: &K::View) {
         self.connection.announce(K::line(input));

@@ -31,10 +31,6 @@ impl Lifted {
         let text = Vec::from_iter(text.split_whitespace()).join(" ").replace(", ", ",");
         Self { length, text, pcode, registers }
     }
-
-    pub fn mnemonic(&self) -> &str {
-        self.text.split(' ').next().unwrap_or_default()
-    }
 }
 
 impl PartialEq for Lifted {
@@ -91,7 +87,7 @@ fn from_rsleigh(
     Lifted::new(length, text, pcode.iter().map(Op::from).collect(), registers)
 }
 
-/// The oracle of a crate of rsleigh's and two constants of `sleigh_config`, with the calls that set its context.
+/// The oracle of an rsleigh crate and two constants of `sleigh_config`. Further calls set its context.
 #[macro_export]
 macro_rules! oracle {
     ($rsleigh:ident, $processor:expr, $sla:expr $(, $set:ident($value:expr))*) => {
@@ -99,7 +95,8 @@ macro_rules! oracle {
             let mut context = $rsleigh::ContextMemory::default();
             $(context.$set($value);)*
             let mut globals = $rsleigh::GlobalSet::new(context);
-            let (next, text, pcode) = $rsleigh::parse_instruction(bytes, &mut context, $crate::ADDRESS as _, &mut globals)?;
+            let (next, text, pcode) =
+                $rsleigh::parse_instruction(bytes, &mut context, $crate::ADDRESS as _, &mut globals)?;
             Some((next as _, text, pcode))
         })
     };

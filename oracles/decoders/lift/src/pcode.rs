@@ -21,12 +21,12 @@ impl From<&PcodeOp> for Op {
             ($($name:ident)*) => { match op { $(PcodeOp::$name { .. } => stringify!($name),)* } };
         }
         let name = name!(
-            Copy Load Store Branch CBranch BranchInd Call CallInd Return IntAdd IntSub IntMult IntDiv IntSDiv
-            IntRem IntSRem IntNeg IntEq IntNotEq IntLess IntLessEq IntSLess IntSLessEq IntAnd IntOr IntXor
-            IntNot IntLsl IntLsr IntAsr IntZext IntSext Subpiece IntCarry IntSCarry IntSBorrow BoolAnd BoolOr
-            BoolXor BoolNot FloatAdd FloatSub FloatMult FloatDiv FloatNeg FloatAbs FloatSqrt FloatEq FloatNotEq
-            FloatLess FloatLessEq FloatNan Int2Float Float2Float Trunc FloatCeil FloatFloor FloatRound Popcount
-            Lzcount CallOther
+            Copy Load Store Branch CBranch BranchInd Call CallInd Return IntAdd IntSub IntMult
+            IntDiv IntSDiv IntRem IntSRem IntNeg IntEq IntNotEq IntLess IntLessEq IntSLess
+            IntSLessEq IntAnd IntOr IntXor IntNot IntLsl IntLsr IntAsr IntZext IntSext Subpiece
+            IntCarry IntSCarry IntSBorrow BoolAnd BoolOr BoolXor BoolNot FloatAdd FloatSub FloatMult
+            FloatDiv FloatNeg FloatAbs FloatSqrt FloatEq FloatNotEq FloatLess FloatLessEq FloatNan
+            Int2Float Float2Float Trunc FloatCeil FloatFloor FloatRound Popcount Lzcount CallOther
         );
         let mut inputs = Vec::new();
         match *op {

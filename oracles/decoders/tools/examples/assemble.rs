@@ -122,7 +122,7 @@ fn main() -> Result<ExitCode> {
         .0
         .values()
         .flatten()
-        .flat_map(|it| generator::unsupported(it))
+        .flat_map(generator::unsupported)
         .for_each(|it| *tokens.entry(it).or_default() += 1);
     let mut tokens = Vec::from_iter(tokens);
     tokens.sort_by_key(|it| std::cmp::Reverse(it.1));

@@ -21,16 +21,10 @@ use crate::sample::Sample;
 use crate::subject::{Input, Subject};
 
 pub const BUILDER: Builder = Builder("dissent");
-const FARM_ORACLE: &str = "x86_64";
+
 /// The parts of the checkout that make the tool.
 const TOOL: &[&str] = &["Cargo.toml", "Cargo.lock", ".cargo", "crates"];
-/// What the farm adds. Its corpus and regressions are left out, so that it too starts from nothing.
-const FARM: &[&str] = &["dissent.toml", "oracles"];
-
-pub struct Dissent {
-    /// Run the farm's oracle, from a copy of the checkout, in place of a generated one.
-    pub farm: bool,
-}
+pub struct Dissent;
 
 pub struct Checked {
     pub shrink_seconds: f64,
@@ -40,7 +34,7 @@ pub struct Checked {
 
 impl Engine for Dissent {
     fn hash(&self, subject: &Subject, hasher: &mut DefaultHasher) -> Result<()> {
-        (self.farm, package(subject)).hash(hasher);
+        package(subject).hash(hasher);
         for file in self.sources()?.into_iter().filter(|file| !is_test(file)) {
             (&file, fs_err::read(&file)?).hash(hasher);
         }
@@ -49,12 +43,8 @@ impl Engine for Dissent {
 
     fn build(&self, subject: &Subject) -> Result<()> {
         build_tool()?;
-        if self.farm {
-            self.copy_checkout(&self.workspace(subject))?;
-        } else {
-            package(subject).write()?;
-            checkout::fill_folder(self.seed_folder(subject), &subject.seeds())?;
-        }
+        package(subject).write()?;
+        checkout::fill_folder(self.seed_folder(subject), &subject.seeds())?;
         process::output(&mut self.command(subject, &["build"])).map(drop)
     }
 
@@ -72,9 +62,6 @@ impl Engine for Dissent {
 }
 
 impl Dissent {
-    /// Runs the generated oracle of each subject.
-    pub const PLAIN: Self = Self { farm: false };
-
     /// Fuzzes for the whole time, and leaves the store as the run left it.
     pub fn findings_of_run(&self, trial: &Trial) -> Result<Vec<Finding>> {
         let Trial { subject, seed, .. } = trial;
@@ -128,7 +115,7 @@ impl Dissent {
     }
 
     fn workspace(&self, subject: &Subject) -> PathBuf {
-        if self.farm { checkout::generated("dissent/farm") } else { BUILDER.package(subject) }
+        BUILDER.package(subject)
     }
 
     /// `cargo dissent`, in the subject's workspace.
@@ -139,7 +126,7 @@ impl Dissent {
     /// `cargo dissent ACTION ORACLE`.
     pub fn command(&self, subject: &Subject, action: &[&str]) -> Command {
         let mut command = self.tool(subject);
-        command.args(action).arg(if self.farm { FARM_ORACLE.into() } else { subject.id() });
+        command.args(action).arg(subject.id());
         command
     }
 
@@ -156,26 +143,16 @@ impl Dissent {
 
     fn sources(&self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        for part in TOOL.iter().chain(if self.farm { FARM } else { &[] }) {
+        for part in TOOL {
             files.extend(checkout::source_files(&checkout::root().join(part))?);
         }
         Ok(files)
-    }
-
-    fn copy_checkout(&self, folder: &Path) -> Result<()> {
-        let mut stale = checkout::source_files(folder)?;
-        for file in self.sources()? {
-            let copy = folder.join(file.strip_prefix(checkout::root())?);
-            checkout::update(&copy, &fs_err::read(&file)?)?;
-            stale.retain(|path| *path != copy);
-        }
-        Ok(stale.iter().try_for_each(fs_err::remove_file)?)
     }
 }
 
 pub fn build_tool() -> Result<()> {
     let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--release", "-p", "cargo-dissent", "--target-dir", "target"]);
+    cargo.args(["build", "--release", "--bin", "cargo-dissent", "--target-dir", "target"]);
     process::output(cargo.current_dir(checkout::root())).map(drop)
 }
 

@@ -20,7 +20,7 @@ pub(super) const TIMING: Timing = Timing {
 };
 
 fn rows(rig: &Rig) -> Result<Rows> {
-    Entry::new(EngineName::CargoFuzz, rig.subject, false, false)?.prepare()?;
+    Entry::new(EngineName::CargoFuzz, rig.subject, false)?.prepare()?;
     let cold = |mut command: Command| {
         let target = checkout::empty_folder(rig.scratch.join("target"))?;
         let run = rig.time_other(command.env("CARGO_TARGET_DIR", &target))?;

@@ -29,7 +29,7 @@ pub fn subjects() -> Result<Vec<Subject>> {
 
 fn rows(rig: &Rig) -> Result<Rows> {
     rig.time(rig.command(&["check"]).arg(Labelled::load(rig.subject)?.write(&rig.scratch)?))?;
-    let folder = Dissent::PLAIN.store(rig.subject).join("findings");
+    let folder = Dissent.store(rig.subject).join("findings");
     let mut files = checkout::entries(&folder)?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
     let read = |file| Ok(serde_json::from_slice(&fs_err::read(file)?)?);
@@ -46,9 +46,8 @@ fn rows(rig: &Rig) -> Result<Rows> {
             fs_err::write(folder.join(format!("{id}.json")), serde_json::to_vec_pretty(&finding)?)?;
         }
         let list = repeated(|| Ok(rig.time(&mut rig.command(&["findings"]))?.wall_seconds))?;
-        let show = repeated(|| {
-            Ok(rig.time(Dissent::PLAIN.tool(rig.subject).args(["show", &id]))?.wall_seconds)
-        })?;
+        let show =
+            repeated(|| Ok(rig.time(Dissent.tool(rig.subject).args(["show", &id]))?.wall_seconds))?;
         rows.push(vec![size.to_string(), list.format(hundredths), show.format(hundredths)]);
     }
     Ok(rows)

@@ -27,20 +27,20 @@ fn rows(rig: &Rig) -> Result<Rows> {
     let (subject, inputs) = (rig.subject, Inputs::of(rig)?);
     let source = include_str!("../../templates/plain.rs");
     peer::package(PLAIN, subject, source, Table::new()).write()?;
-    let corpus = Dissent::PLAIN.seed_folder(subject);
+    let corpus = Dissent.seed_folder(subject);
     let sides = || {
         let mut cargo = PLAIN.command("cargo");
         cargo.args(["run", "--"]).arg(&corpus).current_dir(PLAIN.package(subject));
         Ok(process::output(&mut cargo)?.trim().parse()?)
     };
     let test = |expected: &str| {
-        let run = rig.time_other(&mut Dissent::PLAIN.cargo_test(subject))?;
+        let run = rig.time_other(&mut Dissent.cargo_test(subject))?;
         ensure!(run.stdout.contains(expected), "`cargo test` did not say `{expected}`");
         Ok(run.wall_seconds)
     };
 
     checkout::remove_folder(&corpus)?;
-    process::output(Dissent::PLAIN.cargo_test(subject).arg("--no-run"))?;
+    process::output(Dissent.cargo_test(subject).arg("--no-run"))?;
     let empty = repeated(|| test(" 0 passed"))?;
     let mut rows = Rows::new();
     for size in SIZES {

@@ -42,7 +42,7 @@ fn rows(rig: &Rig) -> Result<Rows> {
     }
     rig.forget()?;
     // The next build of the subject writes the file anew.
-    let oracle = Dissent::PLAIN.oracle_file(rig.subject);
+    let oracle = Dissent.oracle_file(rig.subject);
     writeln!(fs_err::OpenOptions::new().append(true).open(oracle)?, "const _: () = ();")?;
     rows.push(row(rig, "edited", 0, 1)?);
     Ok(rows)

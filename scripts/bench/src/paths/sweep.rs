@@ -35,7 +35,7 @@ pub(super) const TIMING: Timing = Timing {
 };
 
 fn rows(rig: &Rig) -> Result<Rows> {
-    Entry::new(EngineName::CargoFuzz, rig.subject, false, false)?.prepare()?;
+    Entry::new(EngineName::CargoFuzz, rig.subject, false)?.prepare()?;
     let inputs = Inputs::of(rig)?;
     SIZES.into_iter().map(|size| row(rig, &inputs, size)).collect()
 }
