@@ -81,23 +81,16 @@ impl Dialect {
     ) -> Instruction {
         let (Self { table, tidy }, mut operands) = (self, Vec::with_capacity(24));
         token::split(text, &mut operands);
+        let mut mnemonic = None;
         operands.retain_mut(|token| {
-            let Token::Word(word) = token else { return true };
+            let Token::Word(word) = token else { return mnemonic.is_some() };
             let entry = table.entry(word);
             *word = entry.word;
-            entry.lists & SILENT == 0
+            let is_operand = mnemonic.is_some();
+            mnemonic = mnemonic.or((entry.lists & (SILENT | PREFIX) == 0).then_some(entry));
+            is_operand && entry.lists & SILENT == 0
         });
-        let entries = operands
-            .iter()
-            .map(|it| table.entry(if let Token::Word(word) = it { word } else { "" }));
-        let first = entries.enumerate().find(|(_, entry)| entry.lists & PREFIX == 0);
-        let mnemonic = first.map_or_else(
-            || table.entry(""),
-            |(at, entry)| {
-                operands.drain(..=at);
-                entry
-            },
-        );
+        let mnemonic = mnemonic.unwrap_or_else(|| table.entry(""));
         let mut draft = Draft { input, length, operands, has_operands: true, mnemonic, table };
         adjust(&mut draft);
         tidy(&mut draft);

@@ -1,5 +1,6 @@
 //! The instrumented builds of an oracle, and the workers that run them.
 
+mod assembly;
 mod compile;
 mod literals;
 mod native;

@@ -2,14 +2,16 @@
 //! test, and unlike `CFLAGS` it leaves build dependencies plain and lets configure checks link.
 
 use std::env::consts::ARCH;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_config2::Config;
 
-use super::wrapper::{SANITIZER, STUB_PATH, is_plain};
+use super::assembly;
+use super::wrapper::{SANITIZER, STUB_PATH, is_plain, run};
 
 const CLANG: &[&str] = &[
     "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp",
@@ -22,6 +24,10 @@ const EITHER: &[&str] = &["-fno-builtin-memcmp", "-fno-builtin-bcmp"];
 
 /// Each language's variable for the `cc` crate, and its usual compiler.
 const LANGUAGES: [(&str, &str); 2] = [("CC", "cc"), ("CXX", "c++")];
+
+/// The folder in which GCC finds this program as `as`, and the variable for the real one.
+const ASSEMBLER: &str = "AS";
+const REAL_ASSEMBLER: &str = "DISSENT_AS";
 
 /// The user's compiler for each language, as they wrote it.
 pub struct Compilers([String; 2]);
@@ -57,24 +63,17 @@ impl Compilers {
 
     /// All that decides what they do.
     pub fn describe(&self) -> String {
-        format!("{:?} {:?}", self.0, [CLANG, GCC, EITHER])
+        format!("{:?} {:?} {}", self.0, [CLANG, GCC, EITHER], assembly::sample())
     }
 
     /// Makes a cargo command's build scripts compile through this program.
     pub fn install(&self, cargo: &mut Command, folder: &Path) -> Result<()> {
-        let program = std::env::current_exe()?;
+        link_to_self(folder, ASSEMBLER, "as".as_ref())?;
         for ((language, _), compiler) in LANGUAGES.into_iter().zip(&self.0) {
             // Build scripts tell compilers apart by name.
             let name = words(compiler).into_iter().take_while(|it| !it.starts_with('-')).last();
             let name = name.and_then(|name| Path::new(name).file_name()).unwrap_or("cc".as_ref());
-            let link = folder.join(language).join(name);
-            if std::fs::read_link(&link).ok().as_ref() != Some(&program) {
-                fs_err::create_dir_all(folder.join(language))?;
-                #[cfg(unix)]
-                tempfile::Builder::new()
-                    .make_in(folder, |path| std::os::unix::fs::symlink(&program, path))?
-                    .persist(&link)?;
-            }
+            let link = link_to_self(folder, language, name)?;
             cargo.env(format!("DISSENT_{language}"), compiler);
             cargo.envs(variables(language)[..3].iter().map(|name| (name, &link)));
         }
@@ -82,16 +81,51 @@ impl Compilers {
     }
 }
 
-/// The user's compiler with our flags, if a build script started this process as one.
-pub fn command_if_asked() -> Option<Result<Command>> {
-    let mut given = std::env::args_os();
-    let program = PathBuf::from(given.next()?);
-    let language = program.parent()?.file_name()?;
-    let (language, _) = LANGUAGES.into_iter().find(|(name, _)| language == *name)?;
-    Some(command(&std::env::var(format!("DISSENT_{language}")).ok()?, given.collect()))
+fn link_to_self(folder: &Path, role: &str, name: &OsStr) -> Result<PathBuf> {
+    let (program, link) = (std::env::current_exe()?, folder.join(role).join(name));
+    if std::fs::read_link(&link).ok().as_ref() != Some(&program) {
+        fs_err::create_dir_all(folder.join(role))?;
+        #[cfg(unix)]
+        tempfile::Builder::new()
+            .make_in(folder, |path| std::os::unix::fs::symlink(&program, path))?
+            .persist(&link)?;
+    }
+    Ok(link)
 }
 
-fn command(compiler: &str, given: Vec<OsString>) -> Result<Command> {
+/// Runs the user's compiler or assembler, if this process was started as one.
+pub fn run_if_asked() -> Option<Result<ExitStatus>> {
+    let mut given = std::env::args_os();
+    let program = PathBuf::from(given.next()?);
+    let role = program.parent()?.file_name()?;
+    if role == ASSEMBLER {
+        return Some(assemble(&std::env::var_os(REAL_ASSEMBLER)?, given.collect()));
+    }
+    let (language, _) = LANGUAGES.into_iter().find(|(name, _)| role == *name)?;
+    let compiler = std::env::var(format!("DISSENT_{language}")).ok()?;
+    let assembler = program.parent()?.with_file_name(ASSEMBLER);
+    Some(command(&compiler, &assembler, given.collect()).and_then(|mut it| run(&mut it)))
+}
+
+/// GCC names its output last, unless that comes through a pipe.
+fn assemble(real: &OsStr, given: Vec<OsString>) -> Result<ExitStatus> {
+    if let [flags @ .., before, path] = &given[..]
+        && before != "-o"
+        && let Ok(source) = std::fs::read_to_string(path)
+    {
+        let file = tempfile::NamedTempFile::new()?;
+        fs_err::write(&file, assembly::rewrite(&source))?;
+        let mut command = Command::new(real);
+        let status = run(command.args(flags).arg(before).arg(file.path()).stderr(Stdio::null()))?;
+        // Binutils before 2.35 have no linked sections, and any message must be of GCC's own file.
+        if status.success() {
+            return Ok(status);
+        }
+    }
+    run(Command::new(real).args(given))
+}
+
+fn command(compiler: &str, assembler: &Path, given: Vec<OsString>) -> Result<Command> {
     let plain = || {
         let words = words(compiler);
         let mut command = Command::new(words[0]);
@@ -109,14 +143,22 @@ fn command(compiler: &str, given: Vec<OsString>) -> Result<Command> {
     let is_object =
         |word: &OsString| Path::new(word).extension().is_some_and(|it| it == "o" || it == "a");
     if has("-c") {
-        let macros = plain().args(["-dM", "-E", "-xc", "/dev/null"]).output();
-        let macros = macros.with_context(|| format!("cannot run {compiler}"))?.stdout;
-        let is_clang = String::from_utf8_lossy(&macros).contains("__clang__");
+        let ask = |question: &[&str]| {
+            let answer = plain().args(question).output();
+            let answer = answer.with_context(|| format!("cannot run {compiler}"))?.stdout;
+            anyhow::Ok(String::from_utf8_lossy(&answer).into_owned())
+        };
+        let is_clang = ask(&["-dM", "-E", "-xc", "/dev/null"])?.contains("__clang__");
+        if !is_clang && ARCH == "x86_64" {
+            command.arg("-B").arg(assembler);
+            command.env(REAL_ASSEMBLER, ask(&["-print-prog-name=as"])?.trim());
+        }
         let coverage = if is_clang { CLANG } else { GCC };
         command.args(coverage.iter().chain(EITHER).filter(|_| !is_plain())).args(sanitizer);
     } else if given.iter().any(is_object) && !["-E", "-S", "-r"].into_iter().any(has) {
         command.args(std::env::var_os(STUB_PATH)).args(sanitizer);
     }
-    command.args(given);
+    // With `-pipe`, the assembler would get no file to rewrite.
+    command.args(given.iter().filter(|it| *it != "-pipe"));
     Ok(command)
 }

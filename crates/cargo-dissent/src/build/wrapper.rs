@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
@@ -56,6 +56,10 @@ const STUB: &str = "\
 __sanitizer_cov_\\name:
 .endr
 ret
+.bss
+.weak __sancov_should_track
+__sancov_should_track: .zero 8
+
 .section .note.GNU-stack, \"\", %progbits
 ";
 
@@ -98,10 +102,7 @@ pub(super) fn install(
 
 /// Runs a compiler, if this process was started in its place.
 pub fn run_if_asked() -> Option<ExitCode> {
-    let command = native::command_if_asked().or_else(|| rustc_if_asked().map(Ok))?;
-    let status = command.and_then(|mut command| {
-        command.status().with_context(|| format!("cannot run {}", command.get_program().display()))
-    });
+    let status = native::run_if_asked().or_else(|| rustc_if_asked().map(|mut it| run(&mut it)))?;
     Some(match status {
         Ok(status) => ExitCode::from(status.code().unwrap_or(1) as u8),
         Err(error) => {
@@ -109,6 +110,10 @@ pub fn run_if_asked() -> Option<ExitCode> {
             ExitCode::FAILURE
         }
     })
+}
+
+pub(super) fn run(command: &mut Command) -> Result<ExitStatus> {
+    command.status().with_context(|| format!("cannot run {}", command.get_program().display()))
 }
 
 fn is_for(purpose: Purpose) -> bool {

@@ -1,4 +1,4 @@
-//! Coverage of code from GCC, which has no inline counters and calls a function in each block.
+//! Coverage of code from GCC whose call in each block the command has not made an inline counter.
 //!
 //! Its counters and their addresses lie in LLVM's two sections, so they are part of the one map.
 //! LLD drops both where nothing calls the function.

@@ -28,6 +28,8 @@ pub(super) struct Entry {
     pub cost: f64,
     /// How many of its mutants have lately been disagreements that were known already, 0 to 1.
     pub stale: f64,
+    /// The same, without those that a rule explains.
+    pub noisy: f64,
     pub turns: u32,
 
     /// Of a typed input, the offsets at which its lists' items begin and end, once they are known.
@@ -50,11 +52,11 @@ impl Entry {
     }
 
     /// Takes in what a turn showed of its mutants.
-    pub fn learn(&mut self, cost: f64, stale: f64) {
+    pub fn learn(&mut self, cost: f64, stale: f64, noisy: f64) {
         if cost > 0.0 {
             self.cost = (self.cost + cost) / 2.0;
         }
-        self.stale = (self.stale + stale) / 2.0;
+        (self.stale, self.noisy) = ((self.stale + stale) / 2.0, (self.noisy + noisy) / 2.0);
     }
 }
 

@@ -111,22 +111,58 @@ pub(crate) fn clear() {
     each(|_, counters| counters.fill(0));
 }
 
+/// Runs a loop over the map, compiled for the widest vectors that the processor has.
+#[inline(always)]
+fn wide(code: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(code: impl FnOnce()) {
+            code();
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(code) };
+    }
+    code();
+}
+
+/// Visits each block of counters that is not all zeros, with the number of its first edge.
+#[inline(always)]
+fn each_reached(mut visit: impl FnMut(usize, &mut [u8; 64])) {
+    let is_reached = |counts: &[u8]| counts.iter().fold(0, |any, count| any | count) != 0;
+    each(|base, counters| {
+        wide(
+            #[inline(always)]
+            || {
+                let (groups, tail) = counters.as_chunks_mut::<256>();
+                let mut last = [0; 256];
+                last[..tail.len()].copy_from_slice(tail);
+                for (index, group) in groups.iter_mut().chain([&mut last]).enumerate() {
+                    if is_reached(group) {
+                        for (at, block) in group.as_chunks_mut().0.iter_mut().enumerate() {
+                            if is_reached(block) {
+                                visit(base + index * 256 + at * 64, block);
+                            }
+                        }
+                    }
+                }
+                tail.copy_from_slice(&last[..tail.len()]);
+            },
+        );
+    });
+}
+
 /// Visits each edge that has been reached since the counters were cleared, with its count.
 pub(crate) fn for_each(mut visit: impl FnMut(usize, u8)) {
-    each(|base, counters| {
-        let (blocks, tail) = counters.as_chunks::<32>();
-        let mut read = |counts: &[u8], start: usize| {
-            let mut set =
-                counts.iter().rfold(0_u32, |set, &count| set << 1 | u32::from(count != 0));
-            while set != 0 {
-                visit(start + set.trailing_zeros() as usize, counts[set.trailing_zeros() as usize]);
-                set &= set - 1;
+    each_reached(|start, block| {
+        for (index, word) in block.as_chunks::<8>().0.iter().enumerate() {
+            let mut counts = u64::from_le_bytes(*word);
+            while counts != 0 {
+                let at = counts.trailing_zeros() as usize / 8;
+                visit(start + index * 8 + at, word[at]);
+                counts &= !(0xff << (at * 8));
             }
-        };
-        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| **block != [0; 32]) {
-            read(block, base + index * 32);
         }
-        read(tail, base + blocks.len() * 32);
     });
 }
 
@@ -142,16 +178,7 @@ impl Held {
     /// Moves the counts here, and returns how many edges had one.
     pub fn take(&mut self) -> u64 {
         let before = self.0.len();
-        each(|base, counters| {
-            let (blocks, tail) = counters.as_chunks_mut::<64>();
-            let mut last = [0; 64];
-            last[..tail.len()].swap_with_slice(tail);
-            for (index, block) in blocks.iter_mut().chain([&mut last]).enumerate() {
-                if block.iter().fold(0, |any, count| any | count) != 0 {
-                    self.0.push((base + index * 64, std::mem::replace(block, [0; 64])));
-                }
-            }
-        });
+        each_reached(|start, block| self.0.push((start, std::mem::replace(block, [0; 64]))));
         let edges = |block: &[u8; 64]| block.iter().map(|&count| u8::from(count != 0)).sum::<u8>();
         self.0[before..].iter().map(|(_, block)| u64::from(edges(block))).sum()
     }

@@ -9,6 +9,8 @@ use crate::judgement::Verdict;
 
 /// How many mutants share one reading of the counters, in a turn that skims.
 const BATCH: usize = 16;
+/// A turn costs some passes over the map, so one that skims has whole batches to spread them over.
+const LEAST_SKIMMED: usize = 2 * BATCH;
 /// Turns skim once a new entry takes this many runs, so that few batches run twice.
 const SKIM_LULL: f64 = 200.0;
 /// One turn in this many still reads every run's counters, for new counts and shorter inputs.
@@ -22,15 +24,17 @@ impl Engine<'_> {
         self.study(parent, mutations, input)?;
         let entry = &self.fronts[parent];
         let style = self.fronts[place].styles.choose(entry, self.form, &mut self.rng);
-        let (finds, work) = (self.fronts[place].coverage.finds, entry.cost * mutations as f64);
+
         // Reading the counters is a good part of a quick run, and most of one on a large map.
         let skims = self.fronts[place].lull.runs() > SKIM_LULL
             && place != Place::Parted
             && entry.cost < (4000 + counters::len() / 8) as f64
-            && entry.stale < 1.0 / BATCH as f64
+            && entry.noisy < 1.0 / BATCH as f64
             && !self.judge.description.fixes_up
             && entry.turns > 1
             && !self.rng.one_in(EXACT);
+        let mutations = if skims { mutations.max(LEAST_SKIMMED) } else { mutations };
+        let (finds, work) = (self.fronts[place].coverage.finds, entry.cost * mutations as f64);
         if skims {
             self.skim(parent, style, mutations)?;
         } else {

@@ -177,6 +177,7 @@ impl Front {
             verdict: run.verdict,
             cost,
             stale: f64::from(run.verdict == Verdict::Disagree),
+            noisy: f64::from(run.verdict == Verdict::Disagree),
             favour: 1.0,
             ..Entry::default()
         };

@@ -100,8 +100,9 @@ struct Spent {
     runs: u32,
     /// In rough nanoseconds, from the counters.
     work: f64,
-    /// Runs that were disagreements of a known kind.
-    stale: u32,
+    /// Runs that were disagreements of a known kind, and hits of rules.
+    noisy: u32,
+    explained: u32,
 }
 
 struct Engine<'a> {
@@ -289,8 +290,9 @@ impl<'a> Engine<'a> {
             } else {
                 &mut self.fronts[place].corpus
             };
-            corpus.entries[parent]
-                .learn(cost / runs, (f64::from(self.spent.stale) / runs).min(1.0));
+            let Spent { noisy, explained, .. } = self.spent;
+            let share = |count: u32| (f64::from(count) / runs).min(1.0);
+            corpus.entries[parent].learn(cost / runs, share(noisy + explained), share(noisy));
         }
         Ok(cost)
     }

@@ -127,7 +127,7 @@ impl Engine<'_> {
         self.spent.runs += 1;
         for &rule in self.judge.applied_rules() {
             self.tally.rules[rule] += 1;
-            self.spent.stale += u32::from(verdict == Verdict::Agree);
+            self.spent.explained += u32::from(verdict == Verdict::Agree);
         }
     }
 
@@ -156,7 +156,7 @@ impl Engine<'_> {
                 Some(referrals) => referrals.disagreed(self.judge, run.input, is_suspect),
                 None => self.tally.count(self.judge, run.input, is_suspect, is_new, self.link)?,
             };
-            self.spent.stale += u32::from(!first);
+            self.spent.noisy += u32::from(!first);
             novel |= first;
         }
         novel |= collected.suspect && !home;

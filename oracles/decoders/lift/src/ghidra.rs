@@ -12,8 +12,14 @@ use crate::{ADDRESS, Lifted};
 /// Ghidra caches instructions by their address, in slots that repeat at most this far apart.
 const RIVAL: u64 = ADDRESS + 0x1000;
 
+/// Ghidra's decoder also caches the instruction in a delay slot.
+const SLOT: u64 = 4;
+
 pub struct Ghidra {
+    specs: (&'static str, &'static [u8]),
     sleigh: GhidraSleigh,
+    /// How zeros read before any input has changed the context.
+    zeros: Option<String>,
     code: AddressSpace,
     pub registers: &'static Registers,
 }
@@ -29,43 +35,67 @@ impl InstructionLoader for Memory<'_> {
     }
 }
 
+fn build(processor: &str, sla: &[u8]) -> GhidraSleigh {
+    let sleigh = GhidraSleigh::builder().processor_spec(processor).and_then(|it| it.build(sla));
+    sleigh.expect("sleigh-config's files are sound")
+}
+
 impl Ghidra {
-    pub fn new(processor: &str, sla: &[u8]) -> Self {
-        let sleigh = GhidraSleigh::builder().processor_spec(processor).and_then(|it| it.build(sla));
-        let sleigh = sleigh.expect("sleigh-config's files are sound");
+    pub fn new(processor: &'static str, sla: &'static [u8]) -> Self {
+        let sleigh = build(processor, sla);
         let names = sleigh
             .register_name_map()
             .into_iter()
             .filter(|it| it.0.address.address_space.name == "register");
         let registers =
             names.map(|(it, name)| ((it.address.offset, it.size as u32), name)).collect();
-        Self {
-            code: sleigh.default_code_space(),
-            sleigh,
-            registers: Box::leak(Box::new(registers)),
+        let (code, registers) = (sleigh.default_code_space(), Box::leak(Box::new(registers)));
+        let this = Self { specs: (processor, sla), sleigh, zeros: None, code, registers };
+        Self { zeros: this.read_zeros(), ..this }
+    }
+
+    fn at(&self, offset: u64) -> Address {
+        Address::new(self.code.clone(), offset)
+    }
+
+    /// Takes the last input's place in the cache, which nothing in libsla's interface clears.
+    fn evict(&self, offset: u64) {
+        _ = self.sleigh.disassemble_native(&Memory(&[]), self.at(RIVAL + offset));
+    }
+
+    fn read_zeros(&self) -> Option<String> {
+        self.evict(0);
+        let native = self.sleigh.disassemble_native(&Memory(&[]), self.at(ADDRESS)).ok()?;
+        Some(native.instruction.mnemonic)
+    }
+
+    /// A branch can change the mode, as to Thumb, from its target on and for good. Only a new
+    /// runtime forgets that.
+    fn forget_branches(&mut self, pcode: &[Op]) {
+        let mut targets =
+            pcode.iter().filter(|op| ["Call", "Branch", "CBranch"].contains(&op.name));
+        if targets.any(|op| op.inputs[0].offset <= ADDRESS) && self.read_zeros() != self.zeros {
+            self.sleigh = build(self.specs.0, self.specs.1);
+            self.code = self.sleigh.default_code_space();
         }
     }
 
-    pub fn lift(&self, input: &[u8]) -> Result<Lifted, &'static str> {
-        let at = |offset| Address::new(self.code.clone(), offset);
-        // This takes the last input's slot, which nothing in libsla's interface clears.
-        _ = self.sleigh.disassemble_native(&Memory(&[]), at(RIVAL));
-        let native =
-            self.sleigh.disassemble_native(&Memory(input), at(ADDRESS)).map_err(|_| "unknown")?;
+    pub fn lift(&mut self, input: &[u8]) -> Result<Lifted, &'static str> {
+        self.evict(0);
+        let native = self.sleigh.disassemble_native(&Memory(input), self.at(ADDRESS));
+        let native = native.map_err(|_| "unknown")?;
         if native.origin.size > input.len() {
             return Err("too short");
         }
-        let pcode = self
-            .sleigh
-            .disassemble_pcode(&Memory(input), at(ADDRESS))
-            .map_err(|_| "it has no P-code")?;
+        let pcode = self.sleigh.disassemble_pcode(&Memory(input), self.at(ADDRESS));
+        if pcode.as_ref().map_or(true, |it| it.origin.size > native.origin.size) {
+            self.evict(SLOT);
+        }
+        let pcode =
+            Vec::from_iter(pcode.map_err(|_| "it has no P-code")?.instructions.iter().map(op));
+        self.forget_branches(&pcode);
         let text = format!("{} {}", native.instruction.mnemonic, native.instruction.body);
-        Ok(Lifted::new(
-            native.origin.size,
-            &text,
-            pcode.instructions.iter().map(op).collect(),
-            self.registers,
-        ))
+        Ok(Lifted::new(native.origin.size, &text, pcode, self.registers))
     }
 }
 

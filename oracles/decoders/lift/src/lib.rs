@@ -53,11 +53,11 @@ impl fmt::Debug for Lifted {
 
 /// `parse` is rsleigh's `parse_instruction` at [`ADDRESS`], which gives the next address.
 pub fn oracle<D: Display>(
-    processor: &str,
-    sla: &[u8],
+    processor: &'static str,
+    sla: &'static [u8],
     parse: impl Fn(&[u8]) -> Option<(u64, Vec<D>, Vec<PcodeOp>)> + 'static,
 ) -> Oracle<Bytes, Lifted> {
-    let ghidra = ghidra::Ghidra::new(processor, sla);
+    let mut ghidra = ghidra::Ghidra::new(processor, sla);
     let registers = ghidra.registers;
     let oracle = Oracle::bytes()
         .reference("ghidra", move |input| ghidra.lift(input))

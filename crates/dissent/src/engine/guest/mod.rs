@@ -79,7 +79,9 @@ impl Engine<'_> {
             let run = compares::show(|| self.run(input));
             self.count(run);
             fill(map, run.variety);
-            if self.weigh(run, Origin::Fresh(Place::Home), true)? || self.spent.stale > 0 {
+            if self.weigh(run, Origin::Fresh(Place::Home), true)?
+                || self.spent.noisy + self.spent.explained > 0
+            {
                 counters::clear();
             }
         }
