@@ -110,7 +110,7 @@ dissent::main!({
             "newest",
             "only yaxpeax-arm has FEAT_PAuth_LR",
             YAXPEAX,
-            gives(YAXPEAX, |it, _| it.mnemonic().contains("sppc")),
+            gives(YAXPEAX, |it, _| it.mnemonic().contains("sppc") || it.mnemonic() == "pacm"),
         )
         .known_when(
             "unchecked",

@@ -2,7 +2,7 @@
 
 use capstone::arch::arm::ArchMode;
 use capstone::prelude::*;
-use farm_decoders::Token::{Mark, Number, Word};
+use farm_decoders::Token::{Mark, Number, Real, Word};
 use farm_decoders::predicate::{differs, gives, operands_of, rejects};
 use farm_decoders::{Dialect, Draft, Instruction, word};
 use yaxpeax_arch::{Decoder, U8Reader};
@@ -26,6 +26,7 @@ fn tidy(draft: &mut Draft) {
         draft.operands.truncate(draft.operands.len() - 3);
         draft.operands.push(Number((value as u32).rotate_right(rotation as u32).into()));
     }
+    draft.operands.iter_mut().filter(|it| **it == Real(0.0)).for_each(|it| *it = Number(0));
     draft.numbers().for_each(|number| *number = (*number as i32).into());
     if let Some(at) =
         draft.operands.windows(3).position(|it| it == [Mark(b','), Number(0), Mark(b']')])
@@ -148,6 +149,7 @@ dissent::main!({
             YAXPEAX,
             differs(YAXPEAX, CAPSTONE, |_, b| b.is_one_of("ldmib stmib")),
         )
+        .cause("srs_mode_cut", YAXPEAX, operands_of(YAXPEAX, CAPSTONE, "srsia srsib srsda srsdb"))
         .cause("blx_target_short", YAXPEAX, operands_of(YAXPEAX, CAPSTONE, "blx"))
         .cause("far_branch_wraps", YAXPEAX, operands_of(YAXPEAX, CAPSTONE, "b bl"))
         .cause(

@@ -158,7 +158,7 @@ dissent::main!({
             "counter_write_ignored",
             "raki",
             gives("raki", |it, input| {
-                it.is_one_of("rdcycle rdtime rdinstret")
+                it.is_one_of("rdcycle rdtime rdinstret rdcycleh rdtimeh rdinstreth")
                     && word(input).is_ok_and(|it| it >> 15 & 31 != 0)
             }),
         )

@@ -1,4 +1,4 @@
-//! regex against regex-lite: whether a pattern is valid, and where it first matches.
+//! regex against regex-lite: whether a pattern is valid, and the groups of each of its matches.
 //! The input is the pattern, a newline and the haystack.
 
 /// Keeps a pattern such as `a{999}{999}` from taking seconds to compile.
@@ -34,14 +34,18 @@ const GRAMMAR: &[(&str, &[&str])] = &[
     ("byte", &["a", "a", "a", "b", "b", "c", "A", "0", " ", ".", "\n", "\r"]),
 ];
 
+/// How many matches are compared.
+const MATCHES: usize = 32;
+
 #[derive(Debug, PartialEq)]
 struct Match {
     start: usize,
     end: usize,
+    groups: Vec<Option<(usize, usize)>>,
 }
 
 /// The two crates have the same interface but share no trait.
-macro_rules! first_match {
+macro_rules! matches_of {
     ($library:ident) => {
         |input: &str| {
             // regex-lite does not claim Unicode classes or case folding.
@@ -49,7 +53,13 @@ macro_rules! first_match {
                 let (pattern, haystack) = input.split_once('\n').unwrap_or((input, ""));
                 let regex = $library::RegexBuilder::new(pattern).size_limit(SIZE_LIMIT).build();
                 regex.map(|it| {
-                    it.find(haystack).map(|at| Match { start: at.start(), end: at.end() })
+                    // Where `find` and `captures` take different engines, each is compared.
+                    let all = it.find_iter(haystack).zip(it.captures_iter(haystack)).take(MATCHES);
+                    Vec::from_iter(all.map(|(whole, groups)| Match {
+                        start: whole.start(),
+                        end: whole.end(),
+                        groups: groups.iter().map(|it| Some((it?.start(), it?.end()))).collect(),
+                    }))
                 })
             })
         }
@@ -58,8 +68,8 @@ macro_rules! first_match {
 
 dissent::main!(
     dissent::Oracle::text()
-        .reference("regex", first_match!(regex))
-        .side("regex-lite", first_match!(regex_lite))
+        .reference("regex", matches_of!(regex))
+        .side("regex-lite", matches_of!(regex_lite))
         .any_error_agrees()
         .grammar(GRAMMAR)
         .known_error(

@@ -76,10 +76,12 @@ pub use judge::Judge;
 pub use judgement::{Breach, Judgement, Kind, Report, Verdict};
 pub use oracle::{Answers, Holds, Oracle};
 pub use outcome::Outcome;
-pub use program::{Batched, Command, Mapped, Output, Program, Runs, Sendable, Worker};
+pub use program::{
+    Batched, Command, Driven, Mapped, Output, Process, Program, Runs, Sendable, Worker,
+};
 pub use rule::Tolerance;
 pub use side::{Answer, ok};
-pub use value::{Difference, Item, Shape, Step, Value};
+pub use value::{Difference, Item, Partial, Shape, Step, Value};
 
 /// Makes the file an oracle: a test target that replays under `cargo test` and that
 /// `cargo dissent` can fuzz. The argument is an [`Oracle`], built once per process.

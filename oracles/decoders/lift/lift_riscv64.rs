@@ -9,7 +9,9 @@ fn starts(name: &'static str) -> impl Fn(&[u8], &Answers<Lifted>) -> bool {
 }
 
 fn is_of_a_control_register(input: &[u8], _: &Answers<Lifted>) -> bool {
+    // A return from a trap reads one too.
     matches!(*input, [first, second, _, _, ..] if first & 0x7f == 0x73 && second & 0x30 != 0)
+        || matches!(*input, [0x73, 0, 0x20, _, ..])
 }
 
 dissent::main!(

@@ -19,6 +19,8 @@ use crate::signature::signature;
 /// A batch is sized to take ten times as long as the quickest, which may be all overhead, within
 /// these bounds.
 const BATCH_TIME: [Duration; 2] = [Duration::from_millis(20), Duration::from_millis(500)];
+/// A batch of this many is taken for all overhead.
+const FEW: usize = 4;
 const MAX_BATCH: usize = 1024;
 const MAX_BATCH_BYTES: usize = 1 << 20;
 /// A program that answers this many in that time is a quick one.
@@ -71,7 +73,7 @@ impl Referrals {
                 offered: 0,
                 referred: vec![0; 1 << REFERRED_BITS >> 6],
                 referred_count: 0,
-                batch: if plan.runs.is_some() { FIXED_BATCH } else { 4 },
+                batch: if plan.runs.is_some() { FIXED_BATCH } else { FEW },
                 quickest: BATCH_TIME[1],
                 due: Instant::now(),
                 fingerprints: HashSet::new(),
@@ -241,7 +243,10 @@ impl Engine<'_> {
         header.unreferred.store(referrals.fresh.len() as u64, Relaxed);
         if self.uses_clock {
             let took = start.elapsed();
-            if !batch.is_empty() {
+            if (1..=FEW).contains(&batch.len()) {
+                // An earlier one may have been quick only because the programs abstained.
+                referrals.quickest = took;
+            } else if !batch.is_empty() {
                 referrals.quickest = referrals.quickest.min(took);
             }
             let aim = (referrals.quickest * 10).clamp(BATCH_TIME[0], BATCH_TIME[1]);

@@ -332,6 +332,9 @@ impl Judge {
     /// Writes everything down, applies the rules, and returns the verdict.
     #[inline(never)]
     fn describe(&mut self, input: &[u8], asked: bool) -> Verdict {
+        if !asked && self.is_excused(input) {
+            return Verdict::Agree;
+        }
         self.write_all(input);
         let mut verdict = self.tally();
         if verdict == Verdict::Disagree && !self.description.rules.is_empty() {

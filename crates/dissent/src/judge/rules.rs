@@ -7,7 +7,7 @@ use super::{Judge, is_cut, write_bounded};
 use crate::judgement::Verdict;
 use crate::process::board::RULING;
 use crate::rule::{Cause, Test};
-use crate::side::Class;
+use crate::side::{Call, Class};
 use crate::value::Value;
 
 /// Values that differ in more places than this are not explained.
@@ -40,6 +40,10 @@ impl Ruling {
             self.applied.push(rule);
         }
     }
+}
+
+fn is_about_values(test: &Test) -> bool {
+    matches!(test, Test::Values(_) | Test::Tolerance { .. })
 }
 
 impl Judge {
@@ -82,6 +86,26 @@ impl Judge {
         if explained { Verdict::Agree } else { Verdict::Disagree }
     }
 
+    /// Whether leaving out sides ends the disagreement, which can be told without writing down any
+    /// value. It is not asked where rules about values would have come first.
+    pub(super) fn is_excused(&mut self, input: &[u8]) -> bool {
+        let rules = &self.description.rules;
+        if rules.is_empty() || rules.iter().any(|rule| is_about_values(&rule.test)) {
+            return false;
+        }
+        for side in 0..self.rows.len() {
+            if self.rows[side].class == Class::Error {
+                self.as_side(side, |this| this.write(side));
+            }
+        }
+        let is_excused = self.compare_leniently(input) == Verdict::Agree;
+        if !is_excused {
+            self.ruling.clear();
+            self.rows.iter_mut().for_each(|row| row.excused = None);
+        }
+        is_excused
+    }
+
     /// Joins groups whose values differ only as rules allow, then excuses sides while any disagree.
     fn compare_leniently(&mut self, input: &[u8]) -> Verdict {
         if self.has_fault() {
@@ -113,14 +137,18 @@ impl Judge {
             if holds {
                 self.rows[side].excused = Some(index);
                 self.ruling.apply(index);
+                if self.agree_without(0) {
+                    let mut left = self.rows.iter_mut().filter(|row| row.is_compared());
+                    let group = left.next().map_or(0, |row| row.group);
+                    left.for_each(|row| row.group = group);
+                }
             }
         }
         self.tally()
     }
 
     fn join_tolerated_groups(&mut self) {
-        let about_values = |test: &Test| matches!(test, Test::Values(_) | Test::Tolerance { .. });
-        if !self.description.rules.iter().any(|rule| about_values(&rule.test)) {
+        if !self.description.rules.iter().any(|rule| is_about_values(&rule.test)) {
             return;
         }
         let leads = |this: &Self, side: usize| {
@@ -175,13 +203,29 @@ impl Judge {
         true
     }
 
+    /// Whether every two of the other sides that are still compared agree. Their groups may differ
+    /// even so, if one is equal to a side that is left out and another is not.
+    fn agree_without(&mut self, left_out: u64) -> bool {
+        let mut agree = false;
+        self.as_stage(RULING, |this| {
+            let is_left =
+                |side: &usize| left_out >> side & 1 == 0 && this.rows[*side].is_compared();
+            let left = |end: usize| (0..end).filter(is_left);
+            let are_equal = |a: usize, b: usize| {
+                let are_values = [a, b].iter().all(|&it| this.rows[it].class == Class::Value);
+                this.rows[a].group == this.rows[b].group
+                    || are_values
+                        && this.description.twins == 0
+                        && this.sides.values_equal((a, Call::First), (b, Call::First))
+            };
+            let mut all = left(this.rows.len()).peekable();
+            agree = all.peek().is_some() && all.all(|b| left(b).all(|a| are_equal(a, b)));
+        });
+        agree
+    }
+
     /// The cause without whose side the others agree. If that takes several, it is the first.
     pub(super) fn find_cause(&mut self, input: &[u8]) -> Option<usize> {
-        let agree_without = |this: &Self, left_out: u64| {
-            let rows = this.rows.iter().enumerate().filter(|(side, _)| left_out >> side & 1 == 0);
-            let mut rows = rows.map(|(_, row)| row).filter(|row| row.is_compared());
-            rows.next().is_some_and(|first| rows.all(|row| row.group == first.group))
-        };
         let (mut first, mut blamed) = (None, 0);
         for index in 0..self.description.causes.len() {
             let Cause { ref side, predicate, .. } = self.description.causes[index];
@@ -191,13 +235,13 @@ impl Judge {
                 holds = holds && this.sides.holds(predicate, input).is_ok()
             })
             .then_some(())?;
-            if holds && agree_without(self, 1 << side) {
+            if holds && self.agree_without(1 << side) {
                 return Some(index);
             } else if holds {
                 (first, blamed) = (first.or(Some(index)), blamed | 1 << side);
             }
         }
-        first.filter(|_| agree_without(self, blamed))
+        first.filter(|_| self.agree_without(blamed))
     }
 
     pub(super) fn was_repaired(&self) -> bool {

@@ -229,3 +229,20 @@ fn text_is_cut_at_a_character_and_marked() {
 fn a_programs_words_are_all_that_masking_leaves() {
     assert_eq!(masked_words("no key 'name' at 12\nin the map"), ["key", "the", "map"]);
 }
+
+#[test]
+fn sides_that_only_a_third_has_kept_apart_agree_without_it() {
+    let oracle = || {
+        crate::Oracle::bytes()
+            .side("a", |_| crate::ok(crate::Partial(Some(1))))
+            .side("b", |_| crate::ok(crate::Partial(None)))
+            .side("c", |_| crate::ok(crate::Partial(Some(2))))
+    };
+    assert_eq!(oracle().build().run(b"", false), Verdict::Disagree);
+    for describe in [false, true] {
+        let mut judge = oracle().known_when("rule", "why", "a", |_, _| true).build();
+        assert_eq!(judge.run(b"", describe), Verdict::Agree);
+    }
+    let judgement = oracle().cause("bug", "a", |_, _| true).build().judge(b"");
+    assert_eq!(judgement.cause.as_deref(), Some("bug"));
+}

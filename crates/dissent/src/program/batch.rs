@@ -1,25 +1,50 @@
 //! A side that is a command which takes many inputs in one run, such as a compiler.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::marker::PhantomData;
+use std::path::{Component, Path};
 
-use super::command::{Command, Output, Runner};
+use super::command::{Command, Extra, Output, Runner};
 use super::{Answered, Program, Sendable, Trouble, holding_methods};
 use crate::outcome::Outcome;
 use crate::panic;
-use crate::side::{self, Answer, Call, Class, Reply, Side};
+use crate::side::{Answer, Call, Class, Reply, Side};
 
 /// Runs a [`Command`] for a function that was given to [`Command::batch`].
 pub struct Runs {
     runner: Runner,
+    extra: Extra,
     fault: Option<Outcome>,
 }
 
 impl Runs {
+    /// Adds an argument for the next run only.
+    pub fn arg(&mut self, argument: impl AsRef<OsStr>) -> &mut Self {
+        self.extra.arguments.push(argument.as_ref().to_owned());
+        self
+    }
+
+    /// Puts a file in the next run's folder, with the folders above it. A path that ends in `/`
+    /// makes a folder.
+    ///
+    /// # Panics
+    /// If the path could lead out of the folder.
+    #[track_caller]
+    pub fn file(&mut self, path: &str, content: impl Into<Vec<u8>>) -> &mut Self {
+        let is_inside = Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+        assert!(is_inside, "{path:?} is not a path in the command's folder");
+        self.extra.files.insert(path.to_owned(), content.into());
+        self
+    }
+
     /// Runs the command once with this as its input. `None` if it crashes or passes a limit, and
     /// the function should then return `None` too.
     pub fn run(&mut self, input: impl AsRef<[u8]>) -> Option<Output> {
-        let ran = self.runner.run(input.as_ref()).map_err(|fault| self.fault = Some(fault));
+        let ran = self
+            .runner
+            .run(input.as_ref(), std::mem::take(&mut self.extra))
+            .map_err(|fault| self.fault = Some(fault));
         Some(ran.ok()??.0)
     }
 }
@@ -60,7 +85,7 @@ where
     fn into_side(self) -> (Box<dyn Side<K::View, T>>, u64) {
         let identity = self.command.identity();
         let side = BatchSide::<K, F, A> {
-            runs: Runs { runner: Runner::new(self.command), fault: None },
+            runs: Runs { runner: Runner::new(self.command), extra: Extra::default(), fault: None },
             function: self.function,
             announced: Vec::new(),
             ready: VecDeque::new(),
@@ -83,6 +108,7 @@ struct BatchSide<K, F, A> {
 
 impl<K, A, F: FnMut(&[Vec<u8>], &mut Runs) -> Option<Vec<A>>> BatchSide<K, F, A> {
     fn answer(&mut self, inputs: &[Vec<u8>]) -> Vec<Answered<A>> {
+        self.runs.extra = Extra::default();
         let answered = panic::catch(|| {
             let answers = (self.function)(inputs, &mut self.runs)?;
             assert_eq!(answers.len(), inputs.len(), "a batch needs one answer for each input");
@@ -114,12 +140,7 @@ where
             None => self.answer(&[input]).remove(0),
         };
         match &self.answers[call.slot()] {
-            Ok(Some(answer)) => match answer.result() {
-                Some(Err(error)) => {
-                    (Class::Error, self.runs.runner.shapes.message(&error.to_string()))
-                }
-                _ => side::reply(answer),
-            },
+            Ok(Some(answer)) => self.runs.runner.shapes.reply(answer),
             Ok(None) => (Class::Abstained, 0),
             Err(_) => (Class::Fault, 0),
         }

@@ -36,7 +36,7 @@ const MAX_ARGUMENT: usize = (128 << 10) - 1;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Command {
-    invocation: Invocation,
+    pub(super) invocation: Invocation,
     given: Given,
 }
 
@@ -47,6 +47,13 @@ enum Given {
     File(String),
     /// At this place among the arguments.
     Argument(usize),
+}
+
+/// What one run gets beside its input.
+#[derive(Default)]
+pub(super) struct Extra {
+    pub arguments: Vec<OsString>,
+    pub files: BTreeMap<String, Vec<u8>>,
 }
 
 /// What a [`Command`] did. The path of its folder reads `<dir>` in all of it.
@@ -137,15 +144,28 @@ impl Command {
     }
 
     /// `None` abstains.
-    fn run(&self, file: &Path, input: &[u8]) -> io::Result<Option<Result<Output, Outcome>>> {
+    fn run(
+        &self,
+        file: &Path,
+        input: &[u8],
+        mut extra: Extra,
+    ) -> io::Result<Option<Result<Output, Outcome>>> {
         let (mut invocation, folder) = (self.invocation.clone(), Folder::new()?);
         match &self.given {
             Given::Stdin => {}
-            Given::File(name) => fs::write(folder.work.join(name), input)?,
+            Given::File(name) => drop(extra.files.insert(name.clone(), input.to_vec())),
             &Given::Argument(at) => match argument(input, &invocation.arguments[..at]) {
                 Some(argument) => invocation.arguments.insert(at, argument),
                 None => return Ok(None),
             },
+        }
+        invocation.arguments.extend(extra.arguments);
+        for (path, content) in &extra.files {
+            let (above, name) = path.rsplit_once('/').unwrap_or(("", path));
+            fs::create_dir_all(folder.work.join(above))?;
+            if !name.is_empty() {
+                fs::write(folder.work.join(path), content)?;
+            }
         }
         let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|it| folder.stream(it));
         fs::write(&stdin, if matches!(self.given, Given::Stdin) { input } else { b"" })?;
@@ -162,8 +182,7 @@ impl Command {
             (_, None) => Err(too_much_output()),
             (Err(signal), Some(((_, stderr), _))) => Err(crash(signal, &stderr)),
             (Ok(status), Some(((stdout, stderr), mut files))) => {
-                let is_input = |name: &String| matches!(&self.given, Given::File(it) if it == name);
-                files.retain(|name, content| !is_input(name) || content != input);
+                files.retain(|name, content| extra.files.get(name) != Some(content));
                 Ok(Output { status, stdout, stderr, files })
             }
         }))
@@ -232,11 +251,12 @@ impl Runner {
     }
 
     /// The output with its class, or `None` to abstain.
-    pub fn run(&mut self, input: &[u8]) -> Result<Option<(Output, u32)>, Outcome> {
+    pub fn run(&mut self, input: &[u8], extra: Extra) -> Result<Option<(Output, u32)>, Outcome> {
         let unstarted = |why: String| crash("it did not start", why.as_bytes());
         let file =
             self.find().map_err(|(Trouble::Missing(it) | Trouble::Broken(it))| unstarted(it))?;
-        let ran = self.command.run(&file, input).map_err(|error| unstarted(error.to_string()))?;
+        let ran =
+            self.command.run(&file, input, extra).map_err(|error| unstarted(error.to_string()))?;
         Ok(ran.transpose()?.map(|output| {
             let said = output.stderr.split(|&byte| byte == b'\n').next().unwrap_or_default();
             let said = self.shapes.message(&String::from_utf8_lossy(said));
@@ -257,7 +277,8 @@ impl<K: Sendable, T, A: Answer<T>, F: FnMut(Output) -> A> Side<K::View, T>
     for CommandSide<K, F, A>
 {
     fn call(&mut self, input: &K::View, call: Call) -> Reply {
-        let (ran, slot) = (self.runner.run(&K::bytes(input)), &mut self.answers[call.slot()]);
+        let (ran, slot) =
+            (self.runner.run(&K::bytes(input), Extra::default()), &mut self.answers[call.slot()]);
         let shape = ran.iter().flatten().next().map_or(0, |(_, shape)| *shape);
         *slot = ran.map(|ran| ran.map(|(output, _)| (self.answer)(output)));
         match slot {

@@ -3,6 +3,7 @@
 mod batch;
 mod command;
 mod connection;
+mod driven;
 mod folder;
 pub(crate) mod json;
 mod running;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 pub use batch::{Batched, Runs};
 pub use command::{Command, Mapped, Output};
+pub use driven::{Driven, Process};
 use serde::{Deserialize, Serialize};
 pub use worker::Worker;
 

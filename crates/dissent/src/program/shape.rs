@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use crate::side::{self, Answer, Class, Reply};
 use crate::wording::mask;
 
 /// Messages can echo their input in ways that no mask sees, and each class keeps inputs.
@@ -15,6 +16,14 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
+    /// The reply for an answer that a function made from what a program said.
+    pub fn reply<T>(&mut self, answer: &impl Answer<T>) -> Reply {
+        match answer.result() {
+            Some(Err(error)) => (Class::Error, self.message(&error.to_string())),
+            _ => side::reply(answer),
+        }
+    }
+
     /// By the kinds of character in it and the order of its length.
     pub fn value(text: &[u8]) -> u32 {
         let kind = |byte: &u8| match byte {

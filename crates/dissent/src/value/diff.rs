@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::partial::UNKNOWN;
 use super::{Item, Shape, Value};
 
 /// One step from a value to a part of it.
@@ -71,6 +72,9 @@ impl<'a> Walk<'a> {
                 self.compare_items(if name.is_empty() { within } else { name }, *shape, a, b);
             }
             _ if left == right => {}
+            (Some(Value::Word(word) | Value::Other(word)), Some(_))
+            | (Some(_), Some(Value::Word(word) | Value::Other(word)))
+                if word == UNKNOWN => {}
             _ => self.found.push(Difference { path: self.path.clone(), within, left, right }),
         }
     }

@@ -2,12 +2,14 @@
 
 mod diff;
 mod parse;
+mod partial;
 
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use diff::{Difference, Step};
+pub use partial::Partial;
 
 /// A value as its `Debug` output shows it, with maps and sets sorted.
 ///

@@ -15,11 +15,14 @@ const RIVAL: u64 = ADDRESS + 0x1000;
 /// Ghidra's decoder also caches the instruction in a delay slot.
 const SLOT: u64 = 4;
 
+/// It reads differently in each mode of ARM and MIPS.
+const PROBE: [u8; 8] = [0x01, 0x22, 0x10, 0x21, 0x01, 0x22, 0x10, 0x21];
+
 pub struct Ghidra {
     specs: (&'static str, &'static [u8]),
     sleigh: GhidraSleigh,
-    /// How zeros read before any input has changed the context.
-    zeros: Option<String>,
+    /// How the probe reads before any input has changed the context.
+    probed: [Option<String>; 2],
     code: AddressSpace,
     pub registers: &'static Registers,
 }
@@ -50,8 +53,8 @@ impl Ghidra {
         let registers =
             names.map(|(it, name)| ((it.address.offset, it.size as u32), name)).collect();
         let (code, registers) = (sleigh.default_code_space(), Box::leak(Box::new(registers)));
-        let this = Self { specs: (processor, sla), sleigh, zeros: None, code, registers };
-        Self { zeros: this.read_zeros(), ..this }
+        let this = Self { specs: (processor, sla), sleigh, probed: [None, None], code, registers };
+        Self { probed: this.probe(), ..this }
     }
 
     fn at(&self, offset: u64) -> Address {
@@ -63,18 +66,23 @@ impl Ghidra {
         _ = self.sleigh.disassemble_native(&Memory(&[]), self.at(RIVAL + offset));
     }
 
-    fn read_zeros(&self) -> Option<String> {
-        self.evict(0);
-        let native = self.sleigh.disassemble_native(&Memory(&[]), self.at(ADDRESS)).ok()?;
-        Some(native.instruction.mnemonic)
+    fn probe(&self) -> [Option<String>; 2] {
+        [0, SLOT].map(|offset| {
+            self.evict(offset);
+            let native = self.sleigh.disassemble_native(&Memory(&PROBE), self.at(ADDRESS + offset));
+            self.evict(offset);
+            native.ok().map(|it| it.instruction.mnemonic + &it.instruction.body)
+        })
     }
 
-    /// A branch can change the mode, as to Thumb, from its target on and for good. Only a new
-    /// runtime forgets that.
-    fn forget_branches(&mut self, pcode: &[Op]) {
-        let mut targets =
-            pcode.iter().filter(|op| ["Call", "Branch", "CBranch"].contains(&op.name));
-        if targets.any(|op| op.inputs[0].offset <= ADDRESS) && self.read_zeros() != self.zeros {
+    /// A branch can change the mode, as to Thumb, from its target on and for good, even if it then
+    /// has no P-code. Only a new runtime forgets that.
+    fn forget_branches(&mut self, pcode: Option<&[Op]>) {
+        let goes_back = |op: &Op| {
+            ["Call", "Branch", "CBranch"].contains(&op.name)
+                && op.inputs[0].offset <= ADDRESS + SLOT
+        };
+        if pcode.is_none_or(|all| all.iter().any(goes_back)) && self.probe() != self.probed {
             self.sleigh = build(self.specs.0, self.specs.1);
             self.code = self.sleigh.default_code_space();
         }
@@ -91,9 +99,9 @@ impl Ghidra {
         if pcode.as_ref().map_or(true, |it| it.origin.size > native.origin.size) {
             self.evict(SLOT);
         }
-        let pcode =
-            Vec::from_iter(pcode.map_err(|_| "it has no P-code")?.instructions.iter().map(op));
-        self.forget_branches(&pcode);
+        let pcode = pcode.ok().map(|it| Vec::from_iter(it.instructions.iter().map(op)));
+        self.forget_branches(pcode.as_deref());
+        let pcode = pcode.ok_or("it has no P-code")?;
         let text = format!("{} {}", native.instruction.mnemonic, native.instruction.body);
         Ok(Lifted::new(native.origin.size, &text, pcode, self.registers))
     }

@@ -1,0 +1,133 @@
+//! Generated code against the runtime reader, for prost and for protobuf, on a message of `sample.proto`.
+
+use std::io;
+
+use dissent::{Answers, Bytes, Oracle};
+use farm_protobuf::{Codec, Prost, ProstReflect, Protobuf, Read};
+use protobuf::CodedInputStream;
+
+/// protobuf gives up on `Interrupted`, against the contract of `Read`, which would hide all else.
+struct Patient<R>(R);
+
+impl<R: io::Read> io::Read for Patient<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.0.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => return result,
+            }
+        }
+    }
+}
+
+/// A bug of the three sides that are protobuf's, on input that `side` rejects with one of these words.
+fn of_protobuf(
+    oracle: Oracle<Bytes, Read>,
+    name: &str,
+    side: &'static str,
+    words: &'static [&str],
+) -> Oracle<Bytes, Read> {
+    ["", "-dynamic", "-stream"].iter().fold(oracle, |oracle, end| {
+        oracle.cause(
+            &format!("{name}{}", end.replace('-', "_")),
+            &format!("protobuf{end}"),
+            move |_, all| {
+                all.error(side).is_some_and(|error| words.iter().any(|it| error.contains(it)))
+            },
+        )
+    })
+}
+
+fn codecs() -> [(&'static str, Box<dyn Codec>); 4] {
+    [
+        ("prost", Box::new(Prost)),
+        ("prost-reflect", Box::new(ProstReflect)),
+        ("protobuf", Box::new(Protobuf::generated())),
+        ("protobuf-dynamic", Box::new(Protobuf::dynamic())),
+    ]
+}
+
+/// A law for each side that has accepted the input. It says what is wrong.
+fn of_each(
+    law: impl Fn(&dyn Codec, &Read) -> Option<&'static str>,
+) -> impl Fn(&[u8], &Answers<Read>) -> Result<(), String> {
+    let codecs = codecs();
+    move |_, all| {
+        // It would not read a field of another wire type that protobuf has kept.
+        let broken = codecs
+            .iter()
+            .filter(|_| all.value("prost").is_some())
+            .find_map(|(name, codec)| Some(format!("{name} {}", law(&**codec, all.value(name)?)?)));
+        broken.map_or(Ok(()), Err)
+    }
+}
+
+fn written_back(codec: &dyn Codec, read: &Read) -> Option<&'static str> {
+    let gives = |codec: &dyn Codec| codec.read(&read.written).is_ok_and(|it| it == *read);
+    if !gives(codec) {
+        return Some("reads something else from what it writes");
+    }
+    (!gives(&Prost) || !gives(&Protobuf::generated()))
+        .then_some("writes what another reads otherwise")
+}
+
+fn delimited(codec: &dyn Codec, read: &Read) -> Option<&'static str> {
+    let mut record = Vec::new();
+    prost::encode_length_delimiter(read.written.len(), &mut record).expect("a vector has room");
+    let records = [record, read.written.clone()].concat().repeat(3);
+    match &codec.read_delimited(&records[..records.len() - 1], 3)[..] {
+        [Some(a), Some(b), None] if *a == read.message && *b == read.message => None,
+        [.., Some(_)] => Some("accepts a record that is cut short"),
+        _ => Some("misreads a whole record"),
+    }
+}
+
+dissent::main!({
+    let (oracle, generated) = (Oracle::bytes(), Protobuf::generated());
+    let oracle = codecs()
+        .into_iter()
+        .fold(oracle, |oracle, (name, codec)| oracle.side(name, move |input| codec.read(input)));
+    let oracle = oracle
+        .stream("protobuf-stream", move |feed| {
+            generated.read_stream(CodedInputStream::new(&mut Patient(feed)))
+        })
+        .any_error_agrees()
+        .law("written_back", of_each(written_back))
+        .law("delimited", of_each(delimited))
+        .truncation()
+        .known_error(
+            "wire_type",
+            "a field of another wire type is an error, or else unknown",
+            "prost",
+            "invalid wire type",
+        )
+        .known_error("wire_type_reflect", "as for prost", "prost-reflect", "invalid wire type")
+        .known_error("wire_type_dynamic", "as for prost", "protobuf-dynamic", "nexpected wire type")
+        .cause("wire_type_of_a_map_unchecked", "prost-reflect", |_, all| {
+            let says_so = |side| all.error(side).is_some_and(|it| it.contains("invalid wire type"));
+            says_so("prost") && !says_so("prost-reflect")
+        })
+        .cause("unknown_groups_dropped", "prost-reflect", |input, all| {
+            let starts_a_group = input.iter().any(|byte| byte & 7 == 3);
+            starts_a_group && all.value("prost").is_some_and(|it| all.value("protobuf") == Some(it))
+        });
+    let oracle = of_protobuf(
+        oracle,
+        "length_beyond_the_end",
+        "prost",
+        &["buffer underflow", "delimited length exceeded"],
+    );
+    let oracle = of_protobuf(oracle, "groups_unmatched", "prost", &["end group tag"]);
+    let oracle = of_protobuf(
+        oracle,
+        "long_varint_rejected",
+        "protobuf",
+        &["Incorrect varint", "too large for"],
+    );
+    of_protobuf(
+        oracle,
+        "bad_tag_or_varint",
+        "prost",
+        &["invalid tag", "invalid key", "invalid varint"],
+    )
+});

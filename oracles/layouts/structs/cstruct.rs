@@ -1,0 +1,135 @@
+//! dissect.cstruct's compiled and interpreted readers, and cstructsharp: whether a definition is
+//! valid, what its last struct reads from some bytes, and what that writes again.
+//!
+//! The bytes are in hex in a comment on the first line, as in `// 01 ff`, and zeros follow them.
+
+use std::collections::BTreeMap;
+
+use dissent::Worker;
+use serde::Deserialize;
+
+const GRAMMAR: &[(&str, &[&str])] = &[
+    ("input", &["//<bytes><bytes><bytes>\n<root>", "//<bytes><bytes><bytes>\n<types>\n<root>"]),
+    ("bytes", &[" <byte> <byte>", " <byte> <byte> <byte><bytes>", "<bytes><bytes>"]),
+    ("byte", &["00", "01", "02", "03", "41", "7f", "7f", "80", "ff"]),
+    (
+        "types",
+        &[
+            "<enum>\n#define N <count>\ntypedef <integer> t;\n<kind> in { <scalar> p; <scalar> q<length>; };",
+        ],
+    ),
+    (
+        "enum",
+        &[
+            "enum e : <integer> { A, B = <count>, C };",
+            "flag e : <integer> { A, B = 4, C };",
+            "enum e { A = 1 };",
+        ],
+    ),
+    ("kind", &["struct", "union"]),
+    (
+        "root",
+        &[
+            "struct root { uint8 n; <a> };",
+            "struct root { uint8 n; <a> <b> };",
+            "struct root { <bits> uint8 n; <b> };",
+        ],
+    ),
+    ("a", &["<type> a;", "<type> a<length>;", "<bits>", "<kind> { <scalar> x; <scalar> y; } a;"]),
+    ("b", &["<type> b;", "<type> b<length>;", "<type> b[<sum>];", "struct { <scalar> z; };"]),
+    ("bits", &["<integer> c:<width>; <integer> d:<width>;", "uint16 c:<width>; uint16 d:<width>;"]),
+    ("width", &["1", "3", "4", "8"]),
+    (
+        "type",
+        &["<scalar>", "<scalar>", "<scalar>", "<scalar>", "uleb128", "ileb128", "e", "t", "in"],
+    ),
+    (
+        "scalar",
+        &[
+            "<integer>",
+            "<integer>",
+            "char",
+            "wchar",
+            "float",
+            "double",
+            "uint24",
+            "int48",
+            "DWORD",
+            "unsigned short",
+        ],
+    ),
+    ("integer", &["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]),
+    ("length", &["[<count>]", "[<count>]", "[]", "[<count>][<count>]"]),
+    ("count", &["0", "1", "2", "3"]),
+    ("sum", &["<term>", "<term> <operator> <term>", "(<sum>) & 3"]),
+    ("term", &["n", "n", "<count>", "sizeof(<integer>)", "-<count>", "~n & 1", "N"]),
+    ("operator", &["+", "-", "*", "/", "%", "&", "|", "^", "<<<<", ">>"]),
+];
+
+/// An integer that no float holds is text, as are bytes, by Latin-1.
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(untagged)]
+enum Member {
+    Number(f64),
+    Text(String),
+    List(Vec<Member>),
+    Struct(BTreeMap<String, Member>),
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+struct Read {
+    value: Member,
+    /// In hex, or nothing if the writer refuses.
+    written: Option<String>,
+}
+
+dissent::main!({
+    let python = |function| {
+        let worker = Worker::python("dissect_side.py", function).install("scripts/install-farm");
+        worker.interpreter("../../../target/tools/farm/bin/python")
+    };
+    let node = Worker::node("cstructsharp_side.mjs", "read").install("scripts/install-farm");
+    dissent::Oracle::<_, Read>::text()
+        .reference_program("interpreted", python("interpreted"))
+        .program("compiled", python("compiled"))
+        .program("cstructsharp", node)
+        .any_error_agrees()
+        .grammar(GRAMMAR)
+        .known_error(
+            "fixed_unions",
+            "cstructsharp needs to know a union's size",
+            "cstructsharp",
+            "must have fixed storage",
+        )
+        .known_error(
+            "open_arrays",
+            "and that of the items of an array without a length",
+            "cstructsharp",
+            "needs a fixed-size",
+        )
+        .known_error(
+            "negative_length",
+            "dissect.cstruct reads no items",
+            "cstructsharp",
+            "cannot be negative",
+        )
+        .known_error(
+            "ascii",
+            "its strings are ASCII, and dissect.cstruct's are bytes",
+            "cstructsharp",
+            "invalid for its encoding",
+        )
+        .cause("unit_shared_across_signs", "cstructsharp", |text, _| {
+            let kinds = text
+                .split(['{', ';'])
+                .filter(|it| it.contains(':'))
+                .filter_map(|it| it.split_whitespace().next());
+            kinds
+                .clone()
+                .zip(kinds.skip(1))
+                .any(|(a, b)| a != b && a.trim_start_matches('u') == b.trim_start_matches('u'))
+        })
+        .cause("syntax_unchecked", "cstructsharp", |_, all| {
+            all.error("cstructsharp").is_some_and(|it| it.contains("invalid syntax"))
+        })
+});
