@@ -67,6 +67,12 @@ impl Compiled {
         self.artifacts.iter().find(is_it).expect("the program is one of them")
     }
 
+    /// Where all that is linked into the program was compiled. Below it, cargo gives each unit the
+    /// folder `build/PACKAGE/HASH`, with its products in `out`.
+    pub(super) fn profile_folder(&self) -> &Path {
+        self.program.ancestors().nth(5).unwrap_or(&self.program)
+    }
+
     /// The folder of the package dissent.
     pub fn library(&self) -> Result<&Path> {
         let library =

@@ -16,8 +16,17 @@ use proc_macro2::{TokenStream, TokenTree};
 use super::Compiled;
 
 /// The library and what it brings into every oracle.
-const OWN_CRATES: [&str; 8] =
-    ["dissent", "arbitrary", "libc", "memmap2", "postcard", "serde", "serde_bytes", "serde_core"];
+const OWN_CRATES: [&str; 9] = [
+    "dissent",
+    "arbitrary",
+    "libc",
+    "memmap2",
+    "postcard",
+    "postcard_core",
+    "serde",
+    "serde_bytes",
+    "serde_core",
+];
 
 /// The literals of an oracle's builds, remembered beside the last one's binary.
 pub fn load(builds: &[&Compiled]) -> Result<Literals> {
@@ -36,8 +45,7 @@ pub fn load(builds: &[&Compiled]) -> Result<Literals> {
         for artifact in build.artifacts.iter().filter(|it| !OWN_CRATES.contains(&&*it.target.name))
         {
             // Build scripts and macros are compiled into another folder.
-            let folder = build.program.parent();
-            if artifact.filenames.iter().any(|output| output.as_std_path().parent() == folder) {
+            if artifact.filenames.iter().any(|output| output.starts_with(build.profile_folder())) {
                 let mut found = Vec::new();
                 for source in build
                     .sources(artifact)
@@ -70,7 +78,7 @@ pub fn load(builds: &[&Compiled]) -> Result<Literals> {
     let changed =
         all.iter().filter(|literal| changed.contains::<Vec<u8>>(literal)).cloned().collect();
     let literals = Literals { all, changed };
-    crate::store::write_atomically(&cache, &postcard::to_stdvec(&(built, &literals))?)?;
+    crate::store::write_atomically(&cache, &postcard::to_vec(&(built, &literals))?)?;
     Ok(literals)
 }
 

@@ -20,21 +20,17 @@ impl Compiled {
 }
 
 /// Where the list for an output may be.
-fn lists(output: &Path) -> Vec<PathBuf> {
-    let stem = output.file_stem().unwrap_or_default().to_string_lossy();
-    if stem.starts_with("build-script-") {
-        let files = output.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-        return files
-            .map(|file| file.path())
-            .filter(|it| it.extension().is_some_and(|it| it == "d"))
-            .collect();
-    }
-    let bare = stem.strip_prefix("lib").filter(|_| output.extension().is_some()).unwrap_or(&stem);
-    let beside = output.with_file_name(format!("{bare}.d"));
-    // A program is a link to the file that the compiler wrote.
+fn lists(output: &Path) -> impl Iterator<Item = PathBuf> {
+    let stem = output.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
+    let beside = output.with_extension("d");
+    let name = beside.file_name().unwrap_or_default().to_string_lossy();
+    let bare = name.strip_prefix("lib").filter(|_| output.extension().is_some()).unwrap_or(&name);
+    let beside = output.with_file_name(bare);
+    // A program is a link to the file that the compiler wrote, in the folder of one of the units.
+    let entries = |dir: PathBuf| std::fs::read_dir(dir).into_iter().flatten().flatten();
     let stamp = |file: &Path| file.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
-    let originals =
-        std::fs::read_dir(output.with_file_name("deps")).into_iter().flatten().flatten();
-    let originals = originals.map(|it| it.path()).filter(|it| stamp(it) == stamp(output));
-    originals.map(|it| it.with_extension("d")).chain([beside]).collect()
+    let units = entries(output.with_file_name("build")).flat_map(move |it| entries(it.path()));
+    let originals = units.map(move |unit| unit.path().join("out").join(&stem));
+    let originals = originals.filter(move |it| stamp(it) == stamp(output));
+    originals.map(|it| it.with_extension("d")).chain([beside])
 }

@@ -83,6 +83,10 @@ pub(super) fn install(
     );
     let folder =
         parent.join(format!("{:08x}", xxhash_rust::xxh3::xxh3_64(flags.as_bytes()) as u32));
+    // The user's own would be shared by all those sets.
+    if config.build.build_dir.is_some() {
+        cargo.env("CARGO_BUILD_BUILD_DIR", &folder);
+    }
     let stub = folder.join("stub.s");
     if !stub.exists() {
         write_atomically(&stub, STUB.as_bytes())?;

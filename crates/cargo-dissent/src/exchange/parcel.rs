@@ -42,10 +42,10 @@ impl Parcel {
     /// As one object or several. The findings come last, so a reader that has them has the rest.
     pub fn encode(&self) -> Result<Vec<Vec<u8>>> {
         let object = |inputs: &[Blob], pending: &[Blob], news: &News| -> Result<Vec<u8>> {
-            Ok(postcard::to_extend(
+            crate::store::with_header(
+                HEADER,
                 &(inputs, pending, Blob::from(serde_json::to_vec(news)?)),
-                HEADER.to_vec(),
-            )?)
+            )
         };
         let (mut objects, mut first, mut len) = (Vec::new(), 0, 0);
         for (at, input) in self.inputs.iter().enumerate() {

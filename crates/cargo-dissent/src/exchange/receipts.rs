@@ -42,7 +42,7 @@ impl Receipts {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        write_atomically(&store.file(&self.file), &postcard::to_extend(self, HEADER.to_vec())?)
+        write_atomically(&store.file(&self.file), &crate::store::with_header(HEADER, self)?)
     }
 
     pub fn has_read(&self, object: &Path) -> bool {

@@ -16,6 +16,7 @@ pub use corpus::Snapshot;
 use dissent::internal::{files_if_any, read_input};
 pub use finding::{Example, Finding, Insight, Status};
 pub use news::News;
+pub use pack::with_header;
 pub use row::{INPUT_WIDTH, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

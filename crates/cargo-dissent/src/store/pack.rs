@@ -8,7 +8,17 @@ use dissent::internal::protocol::Blob;
 const HEADER: &[u8] = b"dissent-pack 1\n";
 
 pub fn encode(inputs: &[Blob]) -> Result<Vec<u8>> {
-    Ok(postcard::to_extend(inputs, HEADER.to_vec())?)
+    with_header(HEADER, inputs)
+}
+
+/// A header, and then the value in postcard.
+pub fn with_header(
+    header: impl Into<Vec<u8>>,
+    value: &(impl serde::Serialize + ?Sized),
+) -> Result<Vec<u8>> {
+    let mut content = header.into();
+    postcard::to_extend(value, &mut content)?;
+    Ok(content)
 }
 
 pub fn decode(content: &[u8]) -> Result<Vec<Blob>> {

@@ -114,8 +114,7 @@ impl Store {
             let settled = |((_, written, _), _): &&(Stamp, Row)| *written + TICK < now;
             let settled: Vec<_> = rows.iter().filter(settled).collect();
             // A store that cannot be written can still be listed.
-            let _unsaved =
-                write_atomically(&path, &postcard::to_extend(&settled, Vec::from(HEADER))?);
+            let _unsaved = write_atomically(&path, &super::with_header(HEADER, &settled)?);
         }
         Ok(rows.into_iter().map(|(_, row)| row).collect())
     }

@@ -132,7 +132,7 @@ fn cargos_configuration_holds_with_vendored_sources_and_a_target_folder() {
     project.dissent("build --locked").exits(3).says("--locked");
     project = project.online();
     let sources = project.cargo("vendor").exits(0).stdout;
-    let build = "[build]\nrustflags = [\"--cfg\", \"mine\"]\nrustc-wrapper = \"./wrap\"";
+    let build = "[build]\nrustflags = [\"--cfg\", \"mine\"]\nrustc-wrapper = \"./wrap\"\nbuild-dir = \"shared\"";
     project.write(".cargo/config.toml", format!("{sources}\n{build}"));
     project.write("wrap", "#!/bin/sh\necho \"$3\" >>\"$(dirname \"$0\")/wrapped\"\nexec \"$@\"");
     std::fs::set_permissions(project.path("wrap"), PermissionsExt::from_mode(0o755)).unwrap();
@@ -142,6 +142,8 @@ fn cargos_configuration_holds_with_vendored_sources_and_a_target_folder() {
     assert_eq!(project.read("Cargo.lock"), lock);
     assert!(project.read("wrapped").contains("\nconfigured\n"));
     assert!(project.path("elsewhere/dissent").exists() && !project.path("target").exists());
+    // Builds with other instrumentation would take each other's crates there.
+    assert!(!project.path("shared").exists());
 }
 
 #[test]

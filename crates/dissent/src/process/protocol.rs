@@ -243,7 +243,8 @@ pub struct Swept {
 }
 
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    let mut frame = postcard::to_extend(message, vec![0; 8]).expect("messages serialize");
+    let mut frame = vec![0; 8];
+    postcard::to_extend(message, &mut frame).expect("messages serialize");
     let len = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&len.to_le_bytes());
     frame

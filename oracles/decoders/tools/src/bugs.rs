@@ -15,13 +15,25 @@ is fixed. The reasons are model-labelled, and none has been reported to a mainta
 `cargo run --example bugs` writes this page.
 ";
 /// The sides that the lock file does not have under their own name, if at all.
-const OTHERS: [(&str, &str); 5] = [
+const OTHERS: [(&str, &str); 14] = [
     ("capstone", "capstone 5.0.6, in capstone-sys {capstone-sys}"),
     ("ghidra", "Ghidra, in libsla {libsla} and sleigh-config {sleigh-config}"),
     ("rsleigh", "rsleigh {pcode-ir}"),
     ("nasm", "nasm 2.16.01"),
     ("yasm", "yasm 1.3.0"),
+    ("clang", "clang 14"),
+    ("gcc", "gcc 12"),
+    ("compiled", "dissect.cstruct 4.7, compiled and interpreted"),
+    ("cstructsharp", "cstructsharp 0.8.0"),
+    ("git", "git 2.47"),
+    ("indexed", "flare-capa 10.0.0, indexed and naive"),
+    ("capa", "the crate capa {capa}"),
+    ("libyara", "libyara 4.5.5, in yara {yara}"),
+    ("riscv64", "U-Boot 2023.01"),
 ];
+
+/// A longer input would squeeze the reason out of the table.
+const WIDEST: usize = 72;
 
 fn sorted(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<Result<Vec<_>>>()?;
@@ -65,12 +77,15 @@ pub fn page(root: &Path) -> Result<String> {
                 Some(_) if !text(&case, "hex").is_empty() => text(&case, "hex").to_owned(),
                 _ => format!("{:?}", text(&case, "text")),
             };
-            let (name, input) =
-                (file.file_name().unwrap_or_default().display(), input.replace('|', "\\|"));
+            let input = match input.chars().count() {
+                0..=WIDEST => format!("`{}`", input.replace('|', "\\|")),
+                _ => "in the file".to_owned(),
+            };
+            let name = file.file_name().unwrap_or_default().display();
             writeln!(
                 rows,
-                "| [`{input}`](../regressions/{oracle}/{name}) | {} |",
-                text(&case, "known")
+                "| [{input}](../regressions/{oracle}/{name}) | {} |",
+                text(&case, "known").replace('|', "\\|")
             )?;
         }
         if !rows.is_empty() {

@@ -265,7 +265,7 @@ impl Clerk<'_> {
             let excuse = excuse(&seen);
             match self.triage.admit(
                 &input,
-                Some(&seen).filter(|_| excuse.is_none()),
+                excuse.is_none().then_some(&seen),
                 Effort::Screened,
                 &self.in_time(),
             )? {
