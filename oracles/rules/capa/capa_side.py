@@ -83,7 +83,9 @@ def match(case: dict[str, Any], is_naive: bool) -> dict[str, list[str]]:
     if is_naive:
         by_scope = rules.rules_by_scope
         rules.match = lambda scope, features, at: capa.engine.match(by_scope[scope], features, at)
-    kind = null.NullDynamicFeatureExtractor if listing["dynamic"] else null.NullStaticFeatureExtractor
+    kind = (
+        null.NullDynamicFeatureExtractor if listing["dynamic"] else null.NullStaticFeatureExtractor
+    )
     base = addresses.AbsoluteVirtualAddress(case["base"])
     extractor = kind(base, SampleHashes("", "", ""), shared, in_file, tree)
     capa.capabilities.dynamic.SPAN_SIZE = case["span"] or SPAN_SIZE

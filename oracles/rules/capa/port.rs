@@ -146,9 +146,14 @@ fn by_scope(all: &[Rule]) -> Result<[Vec<&Rule>; 4], Error> {
     ])
 }
 
-/// It abstains on dynamic listings, and on addresses that are not absolute.
+fn has_any_system(case: &Case) -> bool {
+    ["os: any", "os(any)"].iter().any(|it| case.text.contains(it))
+}
+
+/// It abstains on dynamic listings, on addresses that are not absolute, and on the wildcard for a
+/// system, which the crate takes for a name.
 pub fn side(case: &Case) -> Option<Result<Matches, String>> {
-    let listing = Some(&case.listing).filter(|it| !it.dynamic)?;
+    let listing = Some(&case.listing).filter(|it| !it.dynamic && !has_any_system(case))?;
     let loaded = load(case).map_err(|error| error.to_string());
     let scopes = loaded.as_ref().map_err(String::clone);
     match scopes.and_then(|all| by_scope(all).map_err(|error| error.to_string())) {

@@ -1,156 +1,11 @@
-//! boreal against libyara: whether rules are valid, which match, and where their strings do.
-//! The input is one line of data, in which `~` stands for a zero byte, and then the rules.
+//! boreal against libyara.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use boreal::compiler::CompilerParams;
 use boreal::scanner::ScanParams;
-
-const GRAMMAR: &[(&str, &[&str])] = &[
-    (
-        "input",
-        &[
-            "<data>\nrule r { <body> }",
-            "<data>\n<kind> rule q { <body> } rule r { condition: <not>q }",
-        ],
-    ),
-    ("data", &["<chunk>", "<chunk><data>", "<chunk><chunk><data>"]),
-    ("chunk", &["a", "a", "b", "ab", "abc", "A", " ", "~", "a~b~", "`c", "YWJj", "0"]),
-    ("kind", &["", "private", "global"]),
-    ("not", &["", "not "]),
-    (
-        "body",
-        &[
-            "strings: $a = <string> condition: $a",
-            "strings: $a = <string> $b = <string> condition: any of them and <test>",
-            "condition: <number> <order> <number>",
-        ],
-    ),
-    (
-        "string",
-        &[
-            "\"<text>\"<modifiers>",
-            "{ <byte><hex> <byte> }",
-            "/<choice>/<flags><shared>",
-            "/<choice>/",
-        ],
-    ),
-    ("text", &["a", "ab", "abc", "B", "a b", "\\x00", "<text><text>"]),
-    (
-        "modifiers",
-        &["<shared>", "<shared><shared>", " xor", " xor(1-2) wide", " base64", " base64wide"],
-    ),
-    ("shared", &["", " nocase", " wide", " ascii wide", " fullword", " private"]),
-    ("byte", &["61", "61", "62", "63", "00", "6?", "?1", "??", "~61"]),
-    (
-        "hex",
-        &[
-            "",
-            " <byte><hex>",
-            " [<small>]<hex>",
-            " [<small>-3]<hex>",
-            " [-]",
-            " ( <byte> | <byte> <byte> )<hex>",
-        ],
-    ),
-    ("flags", &["", "i", "s"]),
-    ("choice", &["<sequence>", "<sequence>", "<sequence>|<choice>"]),
-    ("sequence", &["<item>", "<item><sequence>"]),
-    ("item", &["<atom>", "<atom>", "<atom><repeat>", "\\b", "\\B", "^", "$"]),
-    ("atom", &["a", "a", "b", "ab", ".", "[ab]", "[^a]", "\\w", "\\s", "\\x00", "(<choice>)"]),
-    ("repeat", &["*", "+", "?", "*?", "+?", "{<small>}", "{<small>,}", "{,2}", "{1,2}?"]),
-    (
-        "test",
-        &["<term>", "not <term>", "defined <number>", "(<test> or <test>)", "(<test> and <test>)"],
-    ),
-    (
-        "term",
-        &[
-            "$a",
-            "$b at <number>",
-            "$a in (<number>..<number>)",
-            "<number> <order> <number>",
-            "<many> of them",
-            "<many> of ($a, $b) in (<number>..<number>)",
-            "<many> of them at <number>",
-            "for <many> of them : (# <order> <number>)",
-            "for <many> i in (<small>..#a) : (@a[i] <order> <number>)",
-            "for <many> i in (<number>, 2) : (i <order> <number>)",
-            "\"<text>\" <holds> \"<text>\"",
-            "\"<text>\" matches /<choice>/",
-        ],
-    ),
-    ("many", &["any", "all", "none", "<small>", "#b"]),
-    ("holds", &["contains", "icontains", "startswith", "iendswith", "iequals", "<order>"]),
-    ("order", &["==", "!=", "<<", ">="]),
-    (
-        "number",
-        &[
-            "<small>",
-            "<small>",
-            "filesize",
-            "#a",
-            "@b",
-            "!a[<number>]",
-            "#a in (<small>..<number>)",
-            "<read>(<number>)",
-            "-<number>",
-            "~<number>",
-            "(<number> <operator> <number>)",
-            "1.5",
-            "0x7fffffffffffffff",
-        ],
-    ),
-    ("read", &["uint8", "int8", "uint16", "int16be", "uint32be"]),
-    ("operator", &["+", "-", "*", "\\", "%", "&", "|", "^", "<<<<", ">>"]),
-    ("small", &["0", "1", "2", "3"]),
-];
-
-/// libyara's shortest, in seconds. A side that reaches it abstains, since a rule can loop for long.
-const TIME_LIMIT: u8 = 1;
-
-#[derive(Debug, PartialEq)]
-struct Match {
-    offset: usize,
-    length: usize,
-}
-
-/// For each rule that matches, its strings that do.
-type Matches = BTreeMap<String, BTreeMap<String, Vec<Match>>>;
-
-/// Nothing for rules that would read a file or use a module.
-fn split(input: &str) -> Option<(Vec<u8>, &str)> {
-    let (data, rules) = input.split_once('\n')?;
-    let is_alone = !["import", "include", "\0"].iter().any(|word| rules.contains(word));
-    is_alone.then(|| (data.replace('~', "\0").into_bytes(), rules))
-}
-
-/// The libraries' results have the same shape but share no trait.
-macro_rules! matches_of {
-    ($rules:expr, $name:ident, $strings:ident) => {
-        Matches::from_iter($rules.iter().map(|rule| {
-            let strings = rule.$strings.iter().filter(|it| !it.matches.is_empty()).map(|string| {
-                let all = string.matches.iter().map(|it| Match { offset: it.offset, length: it.length });
-                (string.$name.trim_start_matches('$').to_owned(), all.collect())
-            });
-            (rule.$name.to_owned(), strings.collect())
-        }))
-    };
-}
-
-fn libyara(input: &str) -> Option<Result<Matches, String>> {
-    let (data, source) = split(input)?;
-    let compiler = yara::Compiler::new().expect("there is memory").add_rules_str(source);
-    match compiler.and_then(|it| Ok(it.compile_rules()?)) {
-        Ok(rules) => Some(Ok(matches_of!(
-            rules.scan_mem(&data, TIME_LIMIT.into()).ok()?,
-            identifier,
-            strings
-        ))),
-        Err(error) => Some(Err(error.to_string())),
-    }
-}
+use farm_yara::{Matches, TIME_LIMIT, matches_of, split};
 
 fn boreal(input: &str) -> Option<Result<Matches, String>> {
     let ((data, source), mut compiler) = (split(input)?, boreal::Compiler::new());
@@ -166,13 +21,8 @@ fn boreal(input: &str) -> Option<Result<Matches, String>> {
 }
 
 dissent::main!({
-    // Or else libyara is set up again for each input.
-    std::mem::forget(yara::Yara::new());
-    dissent::Oracle::text()
-        .reference("libyara", libyara)
+    farm_yara::oracle()
         .side("boreal", boreal)
-        .any_error_agrees()
-        .grammar(GRAMMAR)
         .known_error(
             "mixed_greed",
             "boreal's regexes lack this limit",

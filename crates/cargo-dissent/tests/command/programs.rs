@@ -59,6 +59,58 @@ fn a_batch_is_one_run_and_a_fault_in_it_is_of_one_input() {
 }
 
 #[test]
+fn a_run_of_a_batch_has_its_own_arguments_and_files_and_none_outside_its_folder() {
+    let oracle = r#"dissent::main!(dissent::Oracle::text()
+        .side("rust", |text| Ok::<_, String>(text.to_owned()))
+        .program("cat", dissent::Command::new("cat").batch(|inputs, runs| {
+            let mut answer = |it| {
+                let path = str::from_utf8(it).unwrap();
+                Some(runs.file(path, path).arg(path).run("")?.text())
+            };
+            inputs.iter().map(|it| answer(it)).collect()
+        })));"#;
+    let project = Project::new("furnished", oracle);
+    project.write("lines", "a\nb/c/d\n");
+    project.dissent("check NAME --lines lines").exits(0);
+    project.write("lines", format!("../a\nb/../../a\n{}\n", project.path("written").display()));
+    let found = project.dissent("check NAME --lines lines --json").exits(1).oracle().to_string();
+    assert!(found.contains("is not a path in the command's folder"), "{found}");
+    assert!(["lines:1", "lines:2", "lines:3"].iter().all(|it| found.contains(it)), "{found}");
+    assert!(!project.path("written").exists());
+}
+
+#[test]
+fn a_driven_program_runs_on_until_it_faults_and_is_then_started_again() {
+    let oracle = r#"use std::process::Stdio;
+        dissent::main!(dissent::Oracle::text()
+        .side("rust", |_| dissent::ok(true))
+        .program("sh", dissent::Command::new("sh").path("side.sh").drive(|text: &str, process| {
+            if process.place().is_none() {
+                process.start(|it, _| Ok(_ = it.stdin(Stdio::null())))?;
+            }
+            let ready = process.place()?.1.join("ready");
+            process.wait(|| ready.exists().then_some(()))?;
+            match text {
+                "c" => process.crash("it gave up", b"last words"),
+                "h" => process.wait(|| None),
+                _ => Some(dissent::ok(true)),
+            }
+        })));"#;
+    let project = Project::new("driven", oracle);
+    let script =
+        "echo >> \"$(dirname \"$0\")/starts\"; : > ready; sh -c 'sleep 100; :' survivor-driven";
+    project.write("side.sh", script);
+    project.write("lines", String::from_iter((0..100).map(|it| format!("{it}\n"))));
+    project.dissent("check NAME --lines lines").exits(0);
+    assert!(project.read("starts").len() < 10);
+    project.write("lines", "c\n1\nh\n2\n");
+    let found =
+        project.dissent("check NAME --lines lines --timeout 500ms --json").exits(1).oracle();
+    assert_eq!(rows(&found), ["c crash [sh]", "h timeout [sh]"]);
+    assert_eq!(project.survivors(), 0);
+}
+
+#[test]
 fn a_command_that_dies_hangs_floods_or_leaves_a_child_is_an_outcome_and_costs_no_worker() {
     let oracle = r#"dissent::main!(dissent::Oracle::text()
         .side("rust", |_| Ok::<_, String>(String::new()))
