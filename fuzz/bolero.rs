@@ -29,6 +29,51 @@ fn r#assemble_x86() {
 }
 
 #[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/structs/c_layout.rs"]
+mod oracle_c_layout;
+
+#[test]
+fn r#c_layout() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_c_layout::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/rules/capa/capa.rs"]
+mod oracle_capa;
+
+#[test]
+fn r#capa() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_capa::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/structs/cstruct.rs"]
+mod oracle_cstruct;
+
+#[test]
+fn r#cstruct() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_cstruct::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/objects/elf.rs"]
+mod oracle_elf;
+
+#[test]
+fn r#elf() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_elf::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/rules/gitignore.rs"]
+mod oracle_gitignore;
+
+#[test]
+fn r#gitignore() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_gitignore::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
 #[path = "../oracles/ports/inflate.rs"]
 mod oracle_inflate;
 
@@ -53,6 +98,15 @@ mod oracle_lift_riscv64;
 #[test]
 fn r#lift_riscv64() {
     bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_lift_riscv64::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/objects/macho.rs"]
+mod oracle_macho;
+
+#[test]
+fn r#macho() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_macho::dissent_oracle, input));
 }
 
 #[allow(dead_code, unexpected_cfgs)]
@@ -101,6 +155,24 @@ fn r#own_protocol() {
 }
 
 #[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/objects/pe.rs"]
+mod oracle_pe;
+
+#[test]
+fn r#pe() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_pe::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/layouts/protobuf/protobuf.rs"]
+mod oracle_protobuf;
+
+#[test]
+fn r#protobuf() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_protobuf::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
 #[path = "../oracles/rules/regex.rs"]
 mod oracle_regex;
 
@@ -119,6 +191,15 @@ fn r#riscv64() {
 }
 
 #[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/consoles/uboot.rs"]
+mod oracle_uboot;
+
+#[test]
+fn r#uboot() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_uboot::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
 #[path = "../oracles/decoders/x86_32.rs"]
 mod oracle_x86_32;
 
@@ -134,4 +215,13 @@ mod oracle_x86_64;
 #[test]
 fn r#x86_64() {
     bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_x86_64::dissent_oracle, input));
+}
+
+#[allow(dead_code, unexpected_cfgs)]
+#[path = "../oracles/rules/yara/yara.rs"]
+mod oracle_yara;
+
+#[test]
+fn r#yara() {
+    bolero::check!().for_each(|input: &[u8]| dissent::assert_agrees(oracle_yara::dissent_oracle, input));
 }

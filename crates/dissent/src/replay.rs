@@ -89,7 +89,7 @@ impl Replay {
         let source = source.ok_or("cannot find this source file, and so not its regressions")?;
         let layout = Layout::of(&source)
             .ok_or("an oracle's file belongs under an `oracles/` folder, beside `regressions/`")?;
-        let output = if arguments.nocapture { Output::Inherit } else { Output::Capture };
+        let output = if arguments.nocapture { Output::Show } else { Output::Capture };
         let session = std::env::current_exe()
             .and_then(|program| {
                 Session::start(Launch {

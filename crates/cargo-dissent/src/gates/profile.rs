@@ -96,9 +96,11 @@ pub fn under_test(
     if let Some(names) = workspace.config.coverage.as_ref().and_then(|it| it.packages.as_ref()) {
         return of(&|name, _| names.iter().any(|it| it == name));
     }
-    let own = of(&|_, is_local| is_local);
+    // The lines of `main!` count as the library's.
+    let own = of(&|name, is_local| is_local && name != "dissent");
     if own.iter().any(|file| all[file].lines.covered > 0) {
         return own;
     }
-    of(&|name, _| workspace.package(oracle).dependencies.iter().any(|it| it.name == name))
+    let direct = &workspace.package(oracle).dependencies;
+    of(&|name, _| name != "dissent" && direct.iter().any(|it| it.name == name))
 }

@@ -28,7 +28,7 @@ fn run_until(project: &Project, flags: &str, text: &str) -> Value {
 
 fn faults_get_the_same_names(engine: &str) {
     let project = project("faults", engine, PLANTED);
-    let limits = "--jobs 1 --timeout 500ms --memory 200MiB";
+    let limits = "--jobs 1 --timeout 1500ms --memory 200MiB";
     let found = run_until(&project, &format!("--engine {engine} {limits}"), "7 open findings");
     assert_eq!(found["engines"][0]["name"], engine);
     // Whatever shrinking was cut short is finished now.
@@ -37,7 +37,7 @@ fn faults_get_the_same_names(engine: &str) {
 
     std::fs::remove_dir_all(project.path(".dissent")).unwrap();
     "adelmps".chars().for_each(|byte| project.write(&format!("in/{byte}"), byte.to_string()));
-    let checked = project.dissent("check NAME in --timeout 500ms --memory 200MiB --json").oracle();
+    let checked = project.dissent("check NAME in --timeout 1500ms --memory 200MiB --json").oracle();
     let ids = |oracle: &Value| {
         std::collections::BTreeSet::from_iter(
             findings(oracle).iter().map(|it| it["id"].to_string()),

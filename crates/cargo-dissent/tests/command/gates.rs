@@ -40,8 +40,8 @@ fn coverage_names_what_is_unreached_and_holds_its_floors() {
     project.write("dissent.toml", "[coverage]\nlines = 90\nfiles = { 'src/gone.rs' = 5 }");
     let output = project.dissent("coverage").exits(1).says("1 input(s) end the process");
     let output =
-        output.says("src/lib.rs:6-6, 8 lines with what it calls\n    5: if input.len() > 100 {");
-    output.says("is below the floor of 90%").says("src/gone.rs has a floor");
+        output.says("src/lib.rs:6-6, 7 lines with what it calls\n    5: if input.len() > 100 {");
+    output.says("in 1 file(s)").says("is below the floor of 90%").says("src/gone.rs has a floor");
     assert!(project.read(".dissent/coverage/lcov.info").contains("DA:8,1\n"));
     assert!(project.read(".dissent/coverage/index.html").contains("lib.rs"));
 

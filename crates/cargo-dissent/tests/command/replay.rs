@@ -68,6 +68,10 @@ fn each_case_of_a_file_is_a_test_and_a_death_fails_only_its_own() {
         .says("stack overflow")
         .says("unknown field `txet`")
         .says("corpus/many/fatal");
+    // As nextest runs every test.
+    (project.cargo("test -- --nocapture dies").exits(101))
+        .says("crashes: stack overflow")
+        .says("has overflowed its stack");
     project.cargo("test -- --exact regressions::some::lives").exits(0).says("1 passed");
 }
 

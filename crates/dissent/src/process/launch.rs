@@ -53,7 +53,8 @@ pub enum Output {
     Discard,
     /// Its end is kept, to explain a death.
     Capture,
-    Inherit,
+    /// The same, and it is passed on.
+    Show,
 }
 
 /// Gives the lines of the code under test for a call stack, innermost first.
@@ -113,7 +114,7 @@ impl Launch {
         if let Some(package) = package {
             command.current_dir(package).env("CARGO_MANIFEST_DIR", package);
         }
-        if output != Output::Inherit {
+        if output != Output::Show {
             // Error types that capture a backtrace would spend milliseconds on each rejection.
             command.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
         }
@@ -126,14 +127,27 @@ impl Launch {
 pub(super) type Streams =
     (Box<dyn Write + Send>, Box<dyn Read + Send>, Option<Box<dyn Read + Send>>);
 
+/// Copies what is read to standard error.
+struct Shown<R>(R);
+
+impl<R: Read> Read for Shown<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        let _closed = io::stderr().write_all(&buffer[..len]);
+        Ok(len)
+    }
+}
+
 fn start_child(mut command: Command, output: Output) -> io::Result<(Child, Streams)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(match output {
         Output::Discard => Stdio::null(),
-        Output::Capture => Stdio::piped(),
-        Output::Inherit => Stdio::inherit(),
+        Output::Capture | Output::Show => Stdio::piped(),
     });
     let mut child = command.spawn()?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("piped above");
-    let error = child.stderr.take().map(|error| Box::new(error) as _);
-    Ok((child, (Box::new(input), Box::new(output), error)))
+    let (input, events) = child.stdin.take().zip(child.stdout.take()).expect("piped above");
+    let error = child.stderr.take().map(|error| match output {
+        Output::Show => Box::new(Shown(error)) as _,
+        _ => Box::new(error) as _,
+    });
+    Ok((child, (Box::new(input), Box::new(events), error)))
 }

@@ -289,6 +289,8 @@ impl Drop for Worker {
         } else {
             Duration::ZERO
         });
+        // What it printed last may still be on its way to be shown.
+        self.output.finish();
         self.remove_board_file();
         let _harmless = std::fs::remove_dir_all(self.board_path.with_extension("d"));
     }
