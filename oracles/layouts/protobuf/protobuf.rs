@@ -20,22 +20,26 @@ impl<R: io::Read> io::Read for Patient<R> {
     }
 }
 
-/// A bug of the three sides that are protobuf's, on input that `side` rejects with one of these words.
+/// A bug of the three sides that are protobuf's.
 fn of_protobuf(
     oracle: Oracle<Bytes, Read>,
     name: &str,
-    side: &'static str,
-    words: &'static [&str],
+    test: impl Fn(&[u8], &Answers<Read>) -> bool + Copy + 'static,
 ) -> Oracle<Bytes, Read> {
     ["", "-dynamic", "-stream"].iter().fold(oracle, |oracle, end| {
-        oracle.cause(
-            &format!("{name}{}", end.replace('-', "_")),
-            &format!("protobuf{end}"),
-            move |_, all| {
-                all.error(side).is_some_and(|error| words.iter().any(|it| error.contains(it)))
-            },
-        )
+        oracle.cause(&format!("{name}{}", end.replace('-', "_")), &format!("protobuf{end}"), test)
     })
+}
+
+fn rejects(
+    side: &'static str,
+    words: &'static [&str],
+) -> impl Fn(&[u8], &Answers<Read>) -> bool + Copy {
+    move |_, all| all.error(side).is_some_and(|error| words.iter().any(|it| error.contains(it)))
+}
+
+fn both_read(all: &Answers<Read>) -> bool {
+    all.value("prost").is_some() && all.value("protobuf").is_some()
 }
 
 fn codecs() -> [(&'static str, Box<dyn Codec>); 4] {
@@ -111,23 +115,27 @@ dissent::main!({
             let starts_a_group = input.iter().any(|byte| byte & 7 == 3);
             starts_a_group && all.value("prost").is_some_and(|it| all.value("protobuf") == Some(it))
         });
+    let oracle = of_protobuf(oracle, "child_not_merged", |input, all| {
+        let twice = |tag: &[u8]| input.windows(tag.len()).filter(|it| *it == tag).count() > 1;
+        both_read(all) && (twice(&[0x7a]) || twice(&[0x92, 0x02]))
+    });
+    let oracle = of_protobuf(oracle, "negative_zero", |input, all| {
+        both_read(all) && input.windows(4).any(|it| it == (-0_f32).to_le_bytes())
+    });
     let oracle = of_protobuf(
         oracle,
         "length_beyond_the_end",
-        "prost",
-        &["buffer underflow", "delimited length exceeded"],
+        rejects("prost", &["buffer underflow", "delimited length exceeded"]),
     );
-    let oracle = of_protobuf(oracle, "groups_unmatched", "prost", &["end group tag"]);
+    let oracle = of_protobuf(oracle, "groups_unmatched", rejects("prost", &["end group tag"]));
     let oracle = of_protobuf(
         oracle,
         "long_varint_rejected",
-        "protobuf",
-        &["Incorrect varint", "too large for"],
+        rejects("protobuf", &["Incorrect varint", "too large for"]),
     );
     of_protobuf(
         oracle,
         "bad_tag_or_varint",
-        "prost",
-        &["invalid tag", "invalid key", "invalid varint"],
+        rejects("prost", &["invalid tag", "invalid key", "invalid varint"]),
     )
 });

@@ -165,6 +165,11 @@ dissent::main!({
         .program("gcc-aarch64", compiler::side("aarch64-linux-gnu-gcc", cross))
         .any_error_agrees()
         .grammar(GRAMMAR)
+        .cause("aligned_record_in_a_packed_one", "clang", |text, _| {
+            text.starts_with("msvc")
+                && text.contains("packed")
+                && text.replace(' ', "").contains("))){")
+        })
         .cause("aligned_bit_field_under_pack", "clang", |text, _| {
             text.contains("pack(")
                 && text

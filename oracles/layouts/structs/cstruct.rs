@@ -119,6 +119,22 @@ dissent::main!({
             "cstructsharp",
             "invalid for its encoding",
         )
+        .known_when(
+            "straddling",
+            "dissect.cstruct starts no new unit for a bit-field",
+            "cstructsharp",
+            |_, all| all.error("interpreted").is_some_and(|it| it.contains("Straddled bit fields")),
+        )
+        .known_error(
+            "narrow_sums",
+            "cstructsharp's expressions have 32 bits",
+            "cstructsharp",
+            "32-bit range",
+        )
+        .known_error("short_shifts", "the same", "cstructsharp", "shift count must be")
+        .cause("signed_flag_made_positive", "cstructsharp", |text, all| {
+            text.replace(' ', "").contains("flage:int") && all.value("cstructsharp").is_some()
+        })
         .cause("unit_shared_across_signs", "cstructsharp", |text, _| {
             let kinds = text
                 .split(['{', ';'])

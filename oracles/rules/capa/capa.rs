@@ -19,5 +19,18 @@ dissent::main!({
         .known_when("unchecked", "the crate checks less of a rule", "capa", |_, all| {
             all.error("naive").is_some() && all.value("capa").is_some()
         })
+        .cause("any_os_not_indexed", "indexed", |case, _| port::has_any_system(case))
+        .cause("instruction_scope", "capa", |case, all| {
+            case.text.contains("- instruction:") && all.value("capa").is_some()
+        })
+        .known_when(
+            "stricter",
+            "capa takes any YAML for a name or a description",
+            "capa",
+            |_, all| {
+                all.error("capa")
+                    .is_some_and(|it| it.contains("rule: 595") || it.contains("rule: 704"))
+            },
+        )
         .fixtures(&fixtures, |file| Ok(farm_capa::fixtures(file).map_err(|it| format!("{it:#}"))?))
 });

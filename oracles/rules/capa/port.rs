@@ -146,7 +146,7 @@ fn by_scope(all: &[Rule]) -> Result<[Vec<&Rule>; 4], Error> {
     ])
 }
 
-fn has_any_system(case: &Case) -> bool {
+pub fn has_any_system(case: &Case) -> bool {
     ["os: any", "os(any)"].iter().any(|it| case.text.contains(it))
 }
 

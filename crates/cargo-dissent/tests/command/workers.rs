@@ -36,7 +36,7 @@ fn python_faults_are_outcomes() {
     let source = "import json, os, subprocess, sys
 def refuse(): raise ValueError('refused')
 def side(text):
-    if text[:1] == 'm': [][0]
+    if text[:1] == 'm': eval(compile('[][0]', f'<made of {text}>', 'eval'))
     if text[:1] == 'e': print('leaving'); sys.exit(5)
     while text[:1] == 'h': pass
     if text[:1] == 'p': print('{\"ok\": 0}'); os.write(1, b'x' * 200000); sys.stdin.read()
@@ -88,4 +88,21 @@ fn any_typed_input_comes_back_as_it_went_and_a_missing_module_is_a_missing_progr
         .says("no module `not-installed-anywhere`");
     project.write("same.py", "def same(:");
     project.cargo("test --test NAME").exits(101).says("SyntaxError");
+}
+
+#[test]
+#[ignore = "needs python3 and node"]
+fn an_endless_recursion_is_one_finding_wherever_it_meets_the_limit() {
+    let python = "def a(n): return b(n)\ndef b(n): return c(n)\ndef c(n): return a(n)
+def side(text): return [a, b, c][len(text) % 3](0)";
+    let node = "const a = (n) => b(n) + 1;\nconst b = (n) => c(n) + 1;\nconst c = (n) => a(n) + 1;
+exports.side = (text) => [a, b, c][text.length % 3](0);";
+    for (language, file, source) in [("python", "side.py", python), ("node", "side.cjs", node)] {
+        let worker = format!("dissent::Worker::{language}({file:?}, \"side\")");
+        let project = Project::new(&format!("deep_{language}"), &FAULTS.replace("WORKER", &worker));
+        project.write(file, source);
+        project.write("lines", "a\naa\naaa\n");
+        let found = project.dissent("check NAME --lines lines --json").exits(1).oracle();
+        assert_eq!(crate::project::findings(&found).len(), 1, "{found:#}");
+    }
 }

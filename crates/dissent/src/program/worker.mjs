@@ -40,7 +40,10 @@ function decode(line, mark) {
 const readable = (text) => Buffer.from(String(text)).toString();
 
 function panic(error) {
-  const [, file, line] = /^\s+at .*?((?:file:\/\/)?\/[^\s()]+):(\d+):\d+\)?$/m.exec(error.stack) ?? [];
+  const frames = [...String(error.stack).matchAll(/^\s+at .*?((?:file:\/\/)?\/[^\s()]+):(\d+):\d+\)?$/gm)];
+  // A stack overflows anywhere in the cycle.
+  if (error instanceof RangeError) frames.sort();
+  const [, file, line] = frames[0] ?? [];
   const path = file && relative("", file.startsWith("file:") ? fileURLToPath(file) : file);
   const place = path && !path.includes("[eval") ? `${path}:${line}` : "";
   return encode({ panic: { message: readable(error), place } });

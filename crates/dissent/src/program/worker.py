@@ -69,11 +69,20 @@ def readable(text: str) -> str:
 
 
 def panic(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    file = frame.filename.replace(os.getcwd() + os.sep, "")
+    frames = traceback.extract_tb(error.__traceback__)
+    # Generated code has no file, and may be named after the input.
+    places = [(it.filename, it.lineno or 0) for it in frames if not it.filename.startswith("<")]
+    name, line = places[-1] if places else ("", 0)
+    text = str(error)
+    if isinstance(error, RecursionError):
+        # The limit is met anywhere in the cycle, and is worded after what met it.
+        cycle = places[len(places) // 2 : -len(places) // 4]
+        name, line = min(cycle, default=(name, line))
+        text = "maximum recursion depth exceeded"
+    file = name.replace(os.getcwd() + os.sep, "")
     file = file.split("site-packages" + os.sep)[-1]
-    place = "" if file == "<string>" else f"{file}:{frame.lineno}"
-    message = readable(f"{type(error).__name__}: {error}")
+    place = file and f"{file}:{line}"
+    message = readable(f"{type(error).__name__}: {text}")
     return encode({"panic": {"message": message, "place": place}})
 
 
