@@ -1,6 +1,10 @@
 //! regex against regex-lite: whether a pattern is valid, and the groups of each of its matches.
 //! The input is the pattern, a newline and the haystack.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// Keeps a pattern such as `a{999}{999}` from taking seconds to compile.
 const SIZE_LIMIT: usize = 1 << 18;
 
@@ -36,6 +40,10 @@ const GRAMMAR: &[(&str, &[&str])] = &[
 
 /// How many matches are compared.
 const MATCHES: usize = 32;
+
+/// In a pattern: the flag `i`, and a range from before the end of the capitals to the small letters.
+static FOLDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(\?[a-zA-Z]*i").unwrap());
+static BOTH_CASES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\x00-Z]-[a-\x7f]").unwrap());
 
 #[derive(Debug, PartialEq)]
 struct Match {
@@ -102,4 +110,25 @@ dissent::main!(
             "regex-lite",
             "too much nesting"
         )
+        .known_error(
+            "unicode_off",
+            "regex-lite ignores the u flag",
+            "regex",
+            "Unicode not allowed here"
+        )
+        .cause("flags_repeated", "regex-lite", |input, all| {
+            let error = all.error("regex").unwrap_or_default();
+            input.contains("(?") && error.contains("repetition operator missing expression")
+        })
+        .cause("escaped_letter_in_range", "regex-lite", |input, all| {
+            FOLDS.is_match(input)
+                && all.error("regex-lite").is_some_and(|it| it.contains("single character"))
+        })
+        .cause("negated_before_folded", "regex-lite", |input, _| {
+            FOLDS.is_match(input)
+                && ["[:^lower:]", "[:^upper:]"].iter().any(|it| input.contains(it))
+        })
+        .cause("range_folded_in_part", "regex-lite", |input, _| {
+            FOLDS.is_match(input) && BOTH_CASES.is_match(input)
+        })
 );

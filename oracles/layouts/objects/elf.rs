@@ -129,6 +129,11 @@ fn sections<'a>(all: &Answers<'a, File>, kind: u32) -> impl Iterator<Item = &'a 
     rows.filter(move |it| it.get("type") == Some(kind.into()))
 }
 
+fn is_mips64el(input: &[u8]) -> bool {
+    FileHeader64::<Endianness>::parse(input)
+        .is_ok_and(|it| it.is_mips64el(Endianness::Little) && it.is_little_endian())
+}
+
 dissent::main!({
     let oracle = dissent::Oracle::bytes()
         .side("goblin", goblin)
@@ -153,11 +158,13 @@ dissent::main!({
             "goblin finds them through the segments, as a loader does",
             "goblin",
             |_, all| {
-                let both = all.value("goblin").zip(all.value("object").or(all.value("elf")));
-                both.is_some_and(|(a, b)| {
-                    (&a.headers, &a.sections, &a.symbols[0], &a.relocations)
-                        == (&b.headers, &b.sections, &b.symbols[0], &b.relocations)
-                }) && both.is_some_and(|(a, b)| a.symbols[1] != b.symbols[1])
+                ["object", "elf"].into_iter().any(|other| {
+                    all.value("goblin").zip(all.value(other)).is_some_and(|(a, b)| {
+                        a.symbols[1] != b.symbols[1]
+                            && (&a.headers, &a.sections, &a.symbols[0], &a.relocations)
+                                == (&b.headers, &b.sections, &b.symbols[0], &b.relocations)
+                    })
+                })
             },
         )
         .known_when(
@@ -183,9 +190,8 @@ dissent::main!({
             goblin::elf::Elf::parse_header(input).is_ok_and(|it| it.e_shnum == 0)
                 && all.value("goblin").is_some_and(|it| it.sections().len() == 1)
         })
-        .cause("mips64el_relocations", "elf", |input, all| {
-            let is_mips =
-                |it: &File| it.headers[0].get("machine") == Some(elf::abi::EM_MIPS.into());
-            input.get(4..6) == Some(&[2, 1]) && all.value("elf").is_some_and(is_mips)
+        .cause("mips64el_rel", "object", |input, all| {
+            is_mips64el(input) && sections(all, SHT_REL).next().is_some()
         })
+        .cause("mips64el_relocations", "elf", |input, _| is_mips64el(input))
 });

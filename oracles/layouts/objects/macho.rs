@@ -78,16 +78,22 @@ dissent::main!({
             _ => object::<MachHeader32<_>>(input),
         }
     });
-    allow_refusals(oracle, &["goblin", "object"]).known_when(
-        "foreign_segment",
-        "object passes over a segment of the other word size",
-        "goblin",
-        |input, _| {
-            let is_foreign = |file: &MachO, command| {
-                command == if file.is_64 { LC_SEGMENT } else { LC_SEGMENT_64 }
-            };
-            MachO::parse(input, 0)
-                .is_ok_and(|file| file.segments.iter().any(|it| is_foreign(&file, it.cmd)))
-        },
-    )
+    allow_refusals(oracle, &["goblin", "object"])
+        .known_when(
+            "foreign_segment",
+            "object passes over a segment of the other word size",
+            "goblin",
+            |input, _| {
+                let is_foreign = |file: &MachO, command| {
+                    command == if file.is_64 { LC_SEGMENT } else { LC_SEGMENT_64 }
+                };
+                MachO::parse(input, 0)
+                    .is_ok_and(|file| file.segments.iter().any(|it| is_foreign(&file, it.cmd)))
+            },
+        )
+        .cause("big_endian_relocations", "goblin", |input, all| {
+            let both = all.value("goblin").zip(all.value("object"));
+            MachO::parse(input, 0).is_ok_and(|it| !it.little_endian)
+                && both.is_some_and(|(a, b)| a.relocations != b.relocations)
+        })
 });

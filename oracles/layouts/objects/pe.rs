@@ -1,5 +1,6 @@
 //! goblin and object on the headers, sections, symbols and relocations of a PE image or a COFF object.
 
+use dissent::Answers;
 use farm_objects::{File, Kind, Row, Table, allow_refusals, row, table};
 use goblin::pe::header::CoffHeader;
 use goblin::pe::import::SyntheticImportLookupTableEntry::{HintNameTableRVA, OrdinalNumber};
@@ -17,6 +18,13 @@ const EXPORT: Kind = "Export address";
 const LIBRARY: Kind = "Library";
 const IMPORT: Kind = "Import ordinal_or_hint";
 const RELOCATION: Kind = "Relocation address symbol type";
+
+/// The places of an image's tables among its symbols.
+const EXPORTS: usize = 1;
+const IMPORTS: usize = 2;
+
+/// The type of a base relocation that only fills its block.
+const PADDING: u8 = 0;
 
 fn goblin_common(input: &[u8], it: &CoffHeader, all: &[SectionTable]) -> File {
     let sections = all.iter().map(|it| {
@@ -66,8 +74,7 @@ fn goblin(input: &[u8]) -> goblin::error::Result<File> {
         let mut rows = Vec::new();
         for block in pe.relocation_data.iter().flat_map(|it| it.blocks()) {
             let block = block.ok()?;
-            // Type zero is padding.
-            for it in block.words().flatten().filter(|it| it.reloc_type() != 0) {
+            for it in block.words().flatten().filter(|it| it.reloc_type() != PADDING) {
                 rows.push(row!(RELOCATION; block.rva.wrapping_add(it.offset().into()), 0, it.reloc_type()));
             }
         }
@@ -148,7 +155,11 @@ fn object_image<H: ImageNtHeaders>(input: &[u8]) -> object::Result<File> {
     file.relocations.push(directory(directories.relocation_blocks(input, &sections), |mut all| {
         let mut rows = Vec::new();
         while let Some(block) = all.next()? {
-            rows.extend(block.map(|it| row!(RELOCATION; it.virtual_address, 0, it.typ.0)));
+            rows.extend(
+                block
+                    .filter(|it| it.typ.0 != PADDING.into())
+                    .map(|it| row!(RELOCATION; it.virtual_address, 0, it.typ.0)),
+            );
         }
         Ok(rows)
     }));
@@ -166,7 +177,48 @@ fn object(input: &[u8]) -> object::Result<File> {
     }
 }
 
-dissent::main!(allow_refusals(
-    dissent::Oracle::bytes().side("goblin", goblin).side("object", object),
-    &["goblin", "object"]
-));
+/// Whether a section lies over the headers, or one address has two places in the file. goblin
+/// rounds each section out to the file's alignment, as Windows does, and object does not.
+fn sections_overlap(file: &File) -> bool {
+    let Some(align) = file.headers.iter().find_map(|it| it.get("file_align")) else { return false };
+    let extent = |it: &Row| {
+        let (address, offset, size) = (it.get("address")?, it.get("offset")?, it.get("file_size")?);
+        let rounded = (offset + size).checked_next_multiple_of(align)? - offset / 512 * 512;
+        (size > 0).then_some((address..address + rounded, address.wrapping_sub(offset)))
+    };
+    let all = Vec::from_iter(file.sections().iter().filter_map(extent));
+    all.iter().any(|(range, shift)| {
+        range.start == 0
+            || all.iter().any(|other| other.1 != *shift && range.contains(&other.0.start))
+    })
+}
+
+/// One table of symbols from goblin and from object.
+fn both<'a>(all: &Answers<'a, File>, table: usize) -> Option<(&'a [Row], &'a [Row])> {
+    all.value("goblin")?.symbols(table).zip(all.value("object")?.symbols(table))
+}
+
+dissent::main!({
+    let oracle = dissent::Oracle::bytes().side("goblin", goblin).side("object", object);
+    allow_refusals(oracle, &["goblin", "object"])
+        .known_when("overlapping_sections", "no loader takes such an image", "goblin", |_, all| {
+            all.value("goblin").is_some_and(sections_overlap)
+        })
+        .known_when(
+            "end_of_imports",
+            "goblin ends them at a library without a name or addresses, and object at one of all zeros",
+            "goblin",
+            |_, all| {
+                let rest = both(all, IMPORTS).and_then(|(short, long)| long.strip_prefix(short));
+                rest.and_then(<[Row]>::first).is_some_and(|it| it.is(LIBRARY))
+            },
+        )
+        .cause("exports_dropped", "goblin", |_, all| {
+            both(all, EXPORTS).is_some_and(|(goblin, object)| goblin.len() < object.len())
+        })
+        .cause("long_name_unresolved", "goblin", |input, _| {
+            let sections = goblin::pe::PE::parse(input).map(|it| it.sections);
+            let sections = sections.or_else(|_| goblin::pe::Coff::parse(input).map(|it| it.sections));
+            sections.is_ok_and(|all| all.iter().any(|it| it.name[0] == b'/' && it.real_name.is_none()))
+        })
+});

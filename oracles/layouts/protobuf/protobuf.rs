@@ -26,9 +26,12 @@ fn of_protobuf(
     name: &str,
     test: impl Fn(&[u8], &Answers<Read>) -> bool + Copy + 'static,
 ) -> Oracle<Bytes, Read> {
-    ["", "-dynamic", "-stream"].iter().fold(oracle, |oracle, end| {
-        oracle.cause(&format!("{name}{}", end.replace('-', "_")), &format!("protobuf{end}"), test)
-    })
+    READERS.iter().fold(oracle, |oracle, side| oracle.cause(&named(name, side), side, test))
+}
+
+/// The name of a cause for one of protobuf's readers.
+fn named(cause: &str, reader: &str) -> String {
+    reader.replace("protobuf", cause).replace('-', "_")
 }
 
 fn rejects(
@@ -86,6 +89,8 @@ fn delimited(codec: &dyn Codec, read: &Read) -> Option<&'static str> {
     }
 }
 
+const READERS: [&str; 3] = ["protobuf", "protobuf-dynamic", "protobuf-stream"];
+
 dissent::main!({
     let (oracle, generated) = (Oracle::bytes(), Protobuf::generated());
     let oracle = codecs()
@@ -128,11 +133,11 @@ dissent::main!({
         rejects("prost", &["buffer underflow", "delimited length exceeded"]),
     );
     let oracle = of_protobuf(oracle, "groups_unmatched", rejects("prost", &["end group tag"]));
-    let oracle = of_protobuf(
-        oracle,
-        "long_varint_rejected",
-        rejects("protobuf", &["Incorrect varint", "too large for"]),
-    );
+    // Its stream takes some of those that the others reject.
+    let oracle = READERS.iter().fold(oracle, |oracle, side| {
+        let test = rejects(side, &["Incorrect varint", "too large for"]);
+        oracle.cause(&named("long_varint_rejected", side), side, test)
+    });
     of_protobuf(
         oracle,
         "bad_tag_or_varint",

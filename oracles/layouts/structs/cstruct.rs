@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use dissent::Worker;
+use dissent::{Answers, Worker};
 use serde::Deserialize;
 
 const GRAMMAR: &[(&str, &[&str])] = &[
@@ -83,6 +83,11 @@ struct Read {
     written: Option<String>,
 }
 
+/// Whether the side refuses the definition in one of these words.
+fn says(side: &'static str, words: &'static [&str]) -> impl Fn(&str, &Answers<Read>) -> bool {
+    move |_, all| all.error(side).is_some_and(|error| words.iter().any(|it| error.contains(it)))
+}
+
 dissent::main!({
     let python = |function| {
         let worker = Worker::python("dissect_side.py", function).install("scripts/install-farm");
@@ -123,7 +128,7 @@ dissent::main!({
             "straddling",
             "dissect.cstruct starts no new unit for a bit-field",
             "cstructsharp",
-            |_, all| all.error("interpreted").is_some_and(|it| it.contains("Straddled bit fields")),
+            says("interpreted", &["Straddled bit fields"]),
         )
         .known_error(
             "narrow_sums",
@@ -132,6 +137,54 @@ dissent::main!({
             "32-bit range",
         )
         .known_error("short_shifts", "the same", "cstructsharp", "shift count must be")
+        .known_error(
+            "fixed_dimensions",
+            "and those of an array of arrays",
+            "cstructsharp",
+            "Every dimension",
+        )
+        .known_error(
+            "fixed_enums",
+            "its enums have a fixed width",
+            "cstructsharp",
+            "must resolve to a scalar",
+        )
+        .known_error(
+            "lacking_type",
+            "each knows other names of types",
+            "cstructsharp",
+            "Unknown type",
+        )
+        .known_when(
+            "extra_type",
+            "the same",
+            "cstructsharp",
+            says("interpreted", &["Unknown type"]),
+        )
+        .cause("remainder_rounds_down", "cstructsharp", |text, all| {
+            let mut lengths = text.split('[').skip(1).filter_map(|it| it.split(']').next());
+            all.value("cstructsharp").is_some()
+                && lengths.any(|it| it.contains(['%', '/']) && it.contains(['-', '~']))
+        })
+        .cause("end_of_array_missed", "cstructsharp", |text, all| {
+            text.contains("[]") && says("interpreted", &["bytes, but expected"])(text, all)
+        })
+        .cause(
+            "lax_parser",
+            "cstructsharp",
+            says(
+                "interpreted",
+                &["line ", "Unmatched token", "Invalid expression", "Duplicate type"],
+            ),
+        )
+        .cause(
+            "declarations_unchecked",
+            "cstructsharp",
+            says(
+                "cstructsharp",
+                &["Duplicate", "width must be", "recursive struct", "declared as"],
+            ),
+        )
         .cause("signed_flag_made_positive", "cstructsharp", |text, all| {
             text.replace(' ', "").contains("flage:int") && all.value("cstructsharp").is_some()
         })
@@ -145,7 +198,5 @@ dissent::main!({
                 .zip(kinds.skip(1))
                 .any(|(a, b)| a != b && a.trim_start_matches('u') == b.trim_start_matches('u'))
         })
-        .cause("syntax_unchecked", "cstructsharp", |_, all| {
-            all.error("cstructsharp").is_some_and(|it| it.contains("invalid syntax"))
-        })
+        .cause("syntax_unchecked", "cstructsharp", says("cstructsharp", &["invalid syntax"]))
 });

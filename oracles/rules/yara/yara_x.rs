@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use farm_yara::{Match, Matches, TIME_LIMIT, split};
+use farm_yara::{Match, Matches, TIME_LIMIT, says, split};
 
 fn yara_x(input: &str) -> Option<Result<Matches, String>> {
     let ((data, source), mut compiler) = (split(input)?, yara_x::Compiler::new());
@@ -24,4 +24,34 @@ fn yara_x(input: &str) -> Option<Result<Matches, String>> {
     Some(Ok(rules.collect()))
 }
 
-dissent::main!(farm_yara::oracle().side("yara-x", yara_x));
+dissent::main!({
+    let strict = |oracle: dissent::Oracle<_, _>, (name, words)| {
+        oracle.known_error(name, "yara-x refuses more than YARA does", "yara-x", words)
+    };
+    [
+        ("strict_regex", "invalid regular expression"),
+        ("strict_types", "wrong type"),
+        ("short_base64", "invalid pattern"),
+        ("negative_number", "unexpected negative number"),
+        ("number_range", "number out of range"),
+    ]
+    .into_iter()
+    .fold(farm_yara::oracle("yara-x", yara_x), strict)
+    .known_repair(
+        "word_after_regex",
+        "yara-x takes every letter after a regex for a flag",
+        |input| {
+            let mut spaced = input.to_owned();
+            for word in ["condition", "ascii", "wide", "nocase", "fullword", "private"] {
+                for end in ['/', 'i', 's'] {
+                    spaced = spaced.replace(&format!("{end}{word}"), &format!("{end} {word}"));
+                }
+            }
+            Some(spaced).filter(|it| it != input)
+        },
+    )
+    .known_repair("order_of_flags", "YARA has `i` before `s`", |input| {
+        input.contains("/si").then(|| input.replace("/si", "/is"))
+    })
+    .cause("lax_hex", "yara-x", says("libyara", &["invalid hex string"]))
+});

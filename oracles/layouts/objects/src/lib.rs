@@ -39,6 +39,10 @@ impl Row {
         Self { kind, name: name.map(|it| Partial(it.map(Box::from))), numbers: numbers.into() }
     }
 
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == kind
+    }
+
     pub fn get(&self, field: &str) -> Option<u64> {
         Some(self.numbers[self.kind.split(' ').skip(1).position(|it| it == field)?])
     }
@@ -58,6 +62,11 @@ impl File {
     /// The rows of the sections, if they are known.
     pub fn sections(&self) -> &[Row] {
         self.sections.0.as_deref().unwrap_or_default()
+    }
+
+    /// The rows of one table of symbols, if it is there and known.
+    pub fn symbols(&self, table: usize) -> Option<&[Row]> {
+        self.symbols.get(table)?.0.as_deref()
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use dissent::{Oracle, Text};
+use dissent::{Answers, Oracle, Text};
 
 const GRAMMAR: &[(&str, &[&str])] = &[
     (
@@ -151,9 +151,55 @@ fn libyara(input: &str) -> Option<Result<Matches, String>> {
     }
 }
 
-/// It still lacks the engine to compare.
-pub fn oracle() -> Oracle<Text, Matches> {
+/// Whether the side refuses the rules in one of these words.
+pub fn says(
+    side: &'static str,
+    words: &'static [&str],
+) -> impl Fn(&str, &Answers<Matches>) -> bool {
+    move |_, all| all.error(side).is_some_and(|error| words.iter().any(|it| error.contains(it)))
+}
+
+/// Whether both engines take the rules, and those have a word of each of these lists.
+pub fn uses(
+    side: &'static str,
+    lists: &'static [&[&str]],
+) -> impl Fn(&str, &Answers<Matches>) -> bool {
+    move |input, all| {
+        let rules = input.split_once('\n').unwrap_or_default().1;
+        all.value(side).and(all.value("libyara")).is_some()
+            && lists.iter().all(|words| words.iter().any(|it| rules.contains(it)))
+    }
+}
+
+/// An engine's matches, or why it refuses the rules, or nothing if it abstains.
+pub type Engine = fn(&str) -> Option<Result<Matches, String>>;
+
+/// It has the causes that lie in libyara or in what YARA leaves open.
+pub fn oracle(name: &'static str, engine: Engine) -> Oracle<Text, Matches> {
     // Or else libyara is set up again for each input.
     std::mem::forget(yara::Yara::new());
-    Oracle::text().reference("libyara", libyara).any_error_agrees().grammar(GRAMMAR)
+    Oracle::text()
+        .reference("libyara", libyara)
+        .side(name, engine)
+        .any_error_agrees()
+        .grammar(GRAMMAR)
+        .cause("open_quote_at_the_end", name, move |input, all| {
+            // libyara passes over all that follows the quote.
+            all.error(name).is_some() && libyara(&format!("{input} ?")).is_some_and(|it| it.is_ok())
+        })
+        .cause("rule_names_itself", name, says(name, &["unknown identifier"]))
+        .cause("empty_matches", name, move |input, all| {
+            // What is private has no matches to look at.
+            let input = input.replace("private", "");
+            let both = [libyara, engine].into_iter().filter_map(|it| it(&input)?.ok());
+            let strings = both.flat_map(Matches::into_values).flat_map(BTreeMap::into_values);
+            all.value(name).and(all.value("libyara")).is_some()
+                && strings.flatten().any(|it| it.length == 0)
+        })
+        .cause(
+            "text_matches_at_its_end",
+            name,
+            uses(name, &[&["matches"], &["$/", "$)", "$|", r"\b", r"\B"]]),
+        )
+        .cause("ascii_and_wide", name, uses(name, &[&["ascii"], &["wide"]]))
 }
