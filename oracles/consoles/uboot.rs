@@ -118,13 +118,13 @@ fn script(machine: &Machine, line: &str) -> Option<Script> {
     if line.contains("setexpr") && ["x86_64", "x86_32", "mips32"].contains(&machine.name) {
         return None;
     }
-    // Help texts depend on the build. An open quote asks for another line, which Ctrl-C declines.
+    // Help texts depend on the build. An open quote, and some syntax errors, ask for another line, which Ctrl-C declines.
     // An empty line would repeat the last command.
     (only_computes(line) && !line.trim().is_empty()).then(|| {
         let script = Script::new().line("env default -a; w=0").expect("", &format!("\n{PROMPT}"));
         let script = script
             .line(line)
-            .expect("output", &format!(r"^[^\n]*\n(?:> $|(.*?)(?:Usage:.*?)?{PROMPT})"));
+            .expect("output", &format!(r"^[^\n]*\n(?:> $|(.*?)(?:Usage:.*?)?(?:{PROMPT}|\n> $))"));
         script.send("\x03").expect("", &format!("<INTERRUPT>\n.*{PROMPT}"))
     })
 }
