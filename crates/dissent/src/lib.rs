@@ -39,6 +39,8 @@ mod feed;
 mod fixed_up;
 mod fixture;
 mod grammar;
+#[cfg(not(dissent_engine))]
+mod harness;
 mod input;
 mod judge;
 mod judgement;

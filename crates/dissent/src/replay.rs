@@ -11,6 +11,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::case::{Case, Expectation, case_files, load_cases, load_file};
 use crate::explain::{explain, printable};
+use crate::harness::Harness;
 use crate::judge::Judge;
 use crate::judgement::{Judgement, Verdict};
 use crate::layout::{Layout, files_if_any, read_input};
@@ -44,12 +45,11 @@ pub(crate) fn judge_here(oracle: fn() -> Judge, path: &Path) -> ExitCode {
 }
 
 pub(crate) fn replay(file: &str, built_in: &str) -> ExitCode {
-    let mut arguments = Arguments::from_args();
-    // The tests share one worker.
-    arguments.test_threads = Some(1);
-    let trials = Replay::start(file, built_in, &arguments).and_then(|it| it.trials(&arguments));
+    let harness = Harness::new(std::env::args());
+    let arguments = &harness.arguments;
+    let trials = Replay::start(file, built_in, arguments).and_then(|it| it.trials(arguments));
     match trials {
-        Ok(trials) => libtest_mimic::run(&arguments, trials).exit_code(),
+        Ok(trials) => harness.run(trials),
         Err(message) => {
             eprintln!("error: {file}: {message}");
             ExitCode::from(101)

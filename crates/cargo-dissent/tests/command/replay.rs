@@ -17,6 +17,9 @@ fn a_kept_case_is_red_until_fixed_and_a_known_one_green_until_changed() {
     project.dissent(&format!("keep {space} space --known lenient")).exits(0);
     project.cargo("test plus_sign").exits(101).says("std (reference)").says("rejects: no sign");
     project.cargo("test space").exits(0).says("1 passed");
+    let both = project.cargo("test -- space --no-capture --skip sign plus corp").exits(0);
+    both.says("1 passed; 0 failed; 1 ignored; 0 measured; 1 filtered out");
+    project.cargo("test -- --exact regressions::space plus").exits(0).says("2 filtered out");
     let listed = project.cargo("test -- --list --format terse").exits(0).stdout;
     assert_eq!(listed, "regressions::plus_sign: test\nregressions::space: test\ncorpus: test\n");
 
