@@ -53,11 +53,11 @@ impl Triage<'_> {
                 _ => self.session.judge(input)?,
             };
             let finding = &self.ledger[index];
-            let signature = if kind == Kind::Flaky {
-                finding.signature.clone()
-            } else {
-                signature(&judgement, input)
-            };
+            let mut signature = signature(&judgement, input);
+            // Its own may lack a word that the input held by chance until it was shrunk.
+            if kind == Kind::Flaky || position == 0 && signature == finding.example.signature() {
+                signature.clone_from(&finding.signature);
+            }
             let same_sides = judgement.kind() == Some(kind) && judgement.blamed() == finding.sides;
             let moved = position == 0 && same_sides && self.ledger.live(&signature).is_empty();
             if signature == finding.signature || moved {
@@ -132,10 +132,16 @@ impl Triage<'_> {
         for (case, example) in pins {
             let status = Status::Known(case.name.clone());
             let peers = self.ledger.live(&example.signature());
-            if !peers.iter().any(|&peer| self.ledger[peer].status == status) {
-                let index = self.place(example, Effort::Full, go_on)?;
+            // Two findings may have shrunk to this one input.
+            let mut pinned = Vec::from_iter((0..self.ledger.len()).filter(|&at| {
+                self.ledger[at].kind != Kind::Flaky && self.ledger[at].example.input == case.input
+            }));
+            if !peers.iter().chain(&pinned).any(|&peer| self.ledger[peer].status == status) {
+                pinned.push(self.place(example, Effort::Full, go_on)?);
+            }
+            for index in pinned {
                 if self.ledger[index].is_open() {
-                    self.ledger.change(index, |finding| finding.status = status)?;
+                    self.ledger.change(index, |finding| finding.status = status.clone())?;
                 }
             }
         }

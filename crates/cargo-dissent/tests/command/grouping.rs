@@ -119,6 +119,24 @@ fn an_input_that_holds_a_word_of_its_message_is_no_second_finding_when_time_is_u
 }
 
 #[test]
+fn a_case_closes_every_finding_that_has_shrunk_to_its_input() {
+    let oracle = r#"dissent::main!(dissent::Oracle::bytes()
+        .side("one", |input| dissent::ok(input.starts_with(b"p") && panic!("planted"))));"#;
+    let project = Project::new("twins", oracle);
+    project.write("in/p", "p");
+    let id = id_with(&project.dissent("check NAME in --json").exits(1).oracle(), b'p');
+    // As a slow oracle leaves it, where there was no time to shrink the word away before it was opened.
+    let place = |id: &str| format!(".dissent/p-NAME/NAME/findings/{id}.json");
+    let mut twin: serde_json::Value = serde_json::from_str(&project.read(&place(&id))).unwrap();
+    twin["signature"] = json!(twin["signature"].as_str().unwrap().replace("planted", ""));
+    (twin["id"], twin["original"]) = (json!("0".repeat(16)), json!(hex::encode("planted")));
+    project.write(&place(&"0".repeat(16)), twin.to_string());
+
+    project.dissent(&format!("keep {id} planted --known why")).exits(0);
+    project.dissent("run --runs 100 --jobs 1").exits(0).says("no open findings, 2 known");
+}
+
+#[test]
 fn a_named_cause_is_one_finding_that_one_case_pins() {
     let oracle = r#"dissent::main!(dissent::Oracle::bytes()
         .side("lax", |_| dissent::ok(0))
