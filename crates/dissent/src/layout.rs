@@ -78,7 +78,10 @@ pub fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     });
     let mut files = Vec::new();
-    for entry in visible {
+    // A link back to a folder above it, such as `/usr/bin/X11`, leads to no other file.
+    for entry in
+        visible.filter(|it| it.as_ref().err().is_none_or(|it| it.loop_ancestor().is_none()))
+    {
         let entry = entry.map_err(|error| match (error.path(), error.io_error()) {
             (Some(path), Some(cause)) => unreadable(path, cause),
             _ => io::Error::other(error),

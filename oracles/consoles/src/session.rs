@@ -19,6 +19,8 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 const MAX_OUTPUT: usize = 1 << 20;
 /// How much of its end a failure shows.
 const SHOWN: usize = 2000;
+/// The same for a timeout, which has one line.
+const SHOWN_INLINE: usize = 200;
 
 pub(crate) struct Session {
     input: File,
@@ -83,7 +85,7 @@ impl Session {
                         process.stop();
                         return Some(Err(format!(
                             "no /{pattern}/ for `{name}`, after:\n{}",
-                            self.end()
+                            self.end(SHOWN)
                         )));
                     };
                     checks.extend((!name.is_empty()).then(|| (name.clone(), found)));
@@ -95,9 +97,9 @@ impl Session {
         Some(Ok(checks))
     }
 
-    fn end(&self) -> &str {
+    fn end(&self, most: usize) -> &str {
         &self.transcript
-            [self.transcript.floor_char_boundary(self.transcript.len().saturating_sub(SHOWN))..]
+            [self.transcript.floor_char_boundary(self.transcript.len().saturating_sub(most))..]
     }
 
     fn take_in(&mut self, bytes: &[u8]) {
@@ -142,7 +144,10 @@ impl Session {
             is_open = self.exchange();
             limit.filter(|limit| start.elapsed() > *limit).map(|_| Ok(None))
         });
-        waited?.map_or_else(|cause| process.crash(cause, self.end().as_bytes()), Some)
+        if waited.is_none() {
+            process.stopped_at(format!("/{pattern}/, after {:?}", self.end(SHOWN_INLINE)));
+        }
+        waited?.map_or_else(|cause| process.crash(cause, self.end(SHOWN).as_bytes()), Some)
     }
 
     fn debug(&mut self, gdb: &Gdb, process: &mut Process) -> Option<()> {

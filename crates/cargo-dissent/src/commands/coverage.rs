@@ -109,9 +109,10 @@ pub fn coverage(workspace: &Workspace, options: &Coverage, reporter: &mut Report
         let (place, branch) =
             (format!("{}:{}-{}", it.file.display(), it.first, it.last), printable(&it.source, 90));
         reporter.say(format_args!(
-            "  {}, {} lines with what it calls\n    {}: {branch}",
+            "  {}, {} line{} with what it calls\n    {}: {branch}",
             printable(place, 200),
             it.weight,
+            if it.weight == 1 { "" } else { "s" },
             it.branch
         ));
     }

@@ -56,3 +56,13 @@ fn takes_only_the_inputs_from_other_fuzzers_folders() {
     std::fs::remove_dir_all(project.path("fuzz/artifacts")).unwrap();
     project.dissent("corpus import NAME fuzz").exits(2).says("has inputs for old, other");
 }
+
+#[test]
+fn a_link_to_a_folder_above_adds_no_input_and_a_broken_one_is_named() {
+    let project = Project::new("linked", NUMBERS);
+    project.write("in/one", "1");
+    std::os::unix::fs::symlink(".", project.path("in/X11")).unwrap();
+    project.dissent("check NAME in").exits(0).says("1 of 1 files");
+    std::os::unix::fs::symlink("gone", project.path("in/broken")).unwrap();
+    project.dissent("check NAME in").exits(2).says("in/broken");
+}

@@ -92,7 +92,10 @@ fn a_driven_program_runs_on_until_it_faults_and_is_then_started_again() {
             process.wait(|| ready.exists().then_some(()))?;
             match text {
                 "c" => process.crash("it gave up", b"last words"),
-                "h" => process.wait(|| None),
+                "h" => process.wait(|| None).or_else(|| {
+                    process.stopped_at("its prompt".to_owned());
+                    None
+                }),
                 _ => Some(dissent::ok(true)),
             }
         })));"#;
@@ -107,6 +110,7 @@ fn a_driven_program_runs_on_until_it_faults_and_is_then_started_again() {
     let found =
         project.dissent("check NAME --lines lines --timeout 500ms --json").exits(1).oracle();
     assert_eq!(rows(&found), ["c crash [sh]", "h timeout [sh]"]);
+    project.dissent("findings").says("sh times out at its prompt");
     assert_eq!(project.survivors(), 0);
 }
 

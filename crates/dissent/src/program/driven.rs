@@ -68,6 +68,15 @@ impl Process {
         }
     }
 
+    /// Says how far the program had got, if [`wait`](Self::wait) has just met a limit.
+    pub fn stopped_at(&mut self, place: String) {
+        if let Some(Outcome::Timeout { place: ours } | Outcome::Memory { place: ours }) =
+            &mut self.fault
+        {
+            *ours = place;
+        }
+    }
+
     /// Makes this input's outcome a crash. Those of one `cause` are one finding, which shows the end
     /// of `output`.
     pub fn crash<T>(&mut self, cause: &str, output: &[u8]) -> Option<T> {
