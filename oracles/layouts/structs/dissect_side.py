@@ -44,7 +44,7 @@ def read(text: str, compiled: bool) -> dict[str, Any]:
     data = re.match(r"//((?: [0-9a-f]{2})*)\n", text)
     names = re.findall(r"^struct (\w+)", text, re.MULTILINE | re.ASCII)
     # Every reader would try to hold so long an array.
-    if not names or not text.isascii() or re.search(r"\[[^\]]*\d{7}", text):
+    if not names or not text.isascii() or re.search(r"\[ *\d{7}", text):
         raise NotImplementedError
     try:
         root = cstruct().load(text, compiled=compiled).resolve(names[-1])

@@ -23,6 +23,9 @@ dissent::main!({
         .cause("instruction_scope", "capa", |case, all| {
             case.text.contains("- instruction:") && all.value("capa").is_some()
         })
+        .cause("call_scope", "capa", |case, all| {
+            case.text.contains("- call:") && all.value("capa").is_some()
+        })
         .known_when(
             "stricter",
             "capa takes any YAML for a name or a description",

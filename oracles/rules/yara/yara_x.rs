@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use farm_yara::{Match, Matches, TIME_LIMIT, says, split};
+use farm_yara::{Match, Matches, TIME_LIMIT, says, split, uses};
 
 fn yara_x(input: &str) -> Option<Result<Matches, String>> {
     let ((data, source), mut compiler) = (split(input)?, yara_x::Compiler::new());
@@ -31,6 +31,7 @@ dissent::main!({
     [
         ("strict_regex", "invalid regular expression"),
         ("strict_types", "wrong type"),
+        ("any_prefix", "arbitrary regular expression prefix"),
         ("short_base64", "invalid pattern"),
         ("negative_number", "unexpected negative number"),
         ("number_range", "number out of range"),
@@ -53,5 +54,20 @@ dissent::main!({
     .known_repair("order_of_flags", "YARA has `i` before `s`", |input| {
         input.contains("/si").then(|| input.replace("/si", "/is"))
     })
+    .known_error(
+        "extensions",
+        "yara-x has more functions, such as int64",
+        "libyara",
+        "undefined identifier",
+    )
+    .known_error("wide_literals", "and literals of 64 unsigned bits", "libyara", "integer overflow")
+    .known_error(
+        "constant_division",
+        "only libyara evaluates constants as it compiles",
+        "libyara",
+        "division by zero",
+    )
     .cause("lax_hex", "yara-x", says("libyara", &["invalid hex string"]))
+    .cause("lax_syntax", "yara-x", says("libyara", &["syntax error", "non-ascii", "bad repeat"]))
+    .cause("count_exceeded", "yara-x", uses("yara-x", &[&["]{"]]))
 });
