@@ -168,6 +168,8 @@ impl<'a> Campaign<'a> {
     /// Rechecks each oracle's findings, triages what waits, and minimizes its corpus.
     pub fn settle(&mut self, reporter: &mut Reporter) {
         for mut entrant in std::mem::take(&mut self.entrants) {
+            let name = &entrant.bout.oracle.label;
+            reporter.aside(format_args!("{name}: judging its findings and corpus for the report"));
             match self.settle_one(&mut entrant) {
                 Ok(record) => {
                     self.journal.begin(entrant.bout.oracle).record =
