@@ -69,5 +69,5 @@ dissent::main!({
     )
     .cause("lax_hex", "yara-x", says("libyara", &["invalid hex string"]))
     .cause("lax_syntax", "yara-x", says("libyara", &["syntax error", "non-ascii", "bad repeat"]))
-    .cause("count_exceeded", "yara-x", uses("yara-x", &[&["]{"]]))
+    .cause("count_exceeded", "yara-x", uses("yara-x", &[&["]{", ".{"]]))
 });

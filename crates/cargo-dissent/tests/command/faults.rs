@@ -111,7 +111,7 @@ fn a_side_that_disagrees_with_itself_is_flaky() {
         dissent::Oracle::bytes()
             .side("steady", |_| dissent::ok(0))
             .side("coin", |input| dissent::ok(u64::from(input == [1]) & std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)))
-            .side("counter", move |_| { calls += 1; if calls == 5000 { Err("tired") } else { Ok(0) } })
+            .side("counter", move |input| { calls += u32::from(input != [1]); if calls == 5000 && input != [1] { Err("tired") } else { Ok(0) } })
     });"#;
     let project = Project::new("flaky", oracle);
     let oracle = project.fuzz(100_000, 1);
