@@ -10,6 +10,12 @@ dissent::main!(dissent::Oracle::bytes()
     .known_when("short", "by design", "calm", |input, _| input.len() == 1));"#;
 const MESSAGE: &str = "the sides disagree: true from library; false from calm";
 
+const UNOPTIMIZED: [(&str, &str); 3] = [
+    ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+    ("CARGO_PROFILE_FUZZ_OPT_LEVEL", "0"),
+    ("RUSTFLAGS", "-Copt-level=0"),
+];
+
 fn project(name: &str) -> Project {
     let project = Project::new(name, &ORACLE.replace("LIBRARY", &format!("p_{name}")));
     project.append("required-features = [\"on\"]\n[features]\non = []");
@@ -51,6 +57,8 @@ fn exported(name: &str) -> (Project, impl Fn(&Project, &str) -> Output) {
     project.dissent("export").exits(0);
     // Each sets its own flags, and so would undo the others' builds.
     project.environment.push(("CARGO_TARGET_DIR", "target".to_owned()));
+    // Optimizing would take most of the time. Some ask for it by a profile, and some by a flag.
+    project.environment.extend(UNOPTIMIZED.map(|(name, value)| (name, value.to_owned())));
     let settings = ["AFL_NO_UI", "AFL_NO_AFFINITY", "AFL_SKIP_CPUFREQ", "AFL_BENCH_UNTIL_CRASH"];
     let settings = settings.into_iter().chain(["AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES"]);
     project.environment.extend(settings.map(|name| (name, "1".to_owned())));
@@ -68,7 +76,7 @@ fn exported(name: &str) -> (Project, impl Fn(&Project, &str) -> Output) {
 
 /// The folder that the front end wrote has the difference, and nothing but inputs.
 fn moves_back(mut project: Project, folder: &str) {
-    project.environment.retain(|(name, _)| *name != "CARGO_TARGET_DIR");
+    project.environment.clear();
     let checked = project.dissent(&format!("check NAME {folder} --json")).exits(1).oracle();
     assert_eq!(crate::project::rows(&checked).len(), 1, "{checked:#}");
     assert_eq!(crate::project::input(&checked["findings"][0])[0], b'A');

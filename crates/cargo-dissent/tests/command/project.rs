@@ -108,6 +108,8 @@ impl Project {
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("build"));
         command.env("CARGO_NET_OFFLINE", "true").env("CARGO_TERM_COLOR", "never");
         command.env("NO_COLOR", "1").stdout(Stdio::piped()).stderr(Stdio::piped());
+        // A user's builds have what CI leaves out of its own.
+        command.env_remove("CARGO_PROFILE_DEV_DEBUG");
         command.env_remove("CI").envs(self.environment.iter().cloned());
         command
     }
