@@ -36,7 +36,16 @@ const GRAMMAR: &[(&str, &[&str])] = &[
         ],
     ),
     ("a", &["<type> a;", "<type> a<length>;", "<bits>", "<kind> { <scalar> x; <scalar> y; } a;"]),
-    ("b", &["<type> b;", "<type> b<length>;", "<type> b[<sum>];", "struct { <scalar> z; };"]),
+    (
+        "b",
+        &[
+            "<type> b;",
+            "<type> b<length>;",
+            "<type> b[<sum>];",
+            "struct { <scalar> z; };",
+            "<integer> *b;",
+        ],
+    ),
     ("bits", &["<integer> c:<width>; <integer> d:<width>;", "uint16 c:<width>; uint16 d:<width>;"]),
     ("width", &["1", "3", "4", "8"]),
     (
@@ -136,6 +145,12 @@ dissent::main!({
             "cstructsharp",
             "32-bit range",
         )
+        .known_error(
+            "short_pointers",
+            "its pointers have 63 bits",
+            "cstructsharp",
+            "Pointer address exceeds",
+        )
         .known_error("short_shifts", "the same", "cstructsharp", "shift count must be")
         .known_error(
             "fixed_dimensions",
@@ -174,7 +189,7 @@ dissent::main!({
             "cstructsharp",
             says(
                 "interpreted",
-                &["line ", "Unmatched token", "Invalid expression", "Duplicate type"],
+                &["line ", "Unmatched token", "Tokenizer", "Invalid expression", "Duplicate type"],
             ),
         )
         .cause(
@@ -197,6 +212,12 @@ dissent::main!({
                 .clone()
                 .zip(kinds.skip(1))
                 .any(|(a, b)| a != b && a.trim_start_matches('u') == b.trim_start_matches('u'))
+        })
+        .cause("byte_order_of_a_field", "cstructsharp", |text, all| {
+            let is_marked =
+                |field: &str| field.split('[').next().is_some_and(|it| it.contains(['<', '>']));
+            all.value("cstructsharp").and(all.value("interpreted")).is_some()
+                && text.split(';').any(is_marked)
         })
         .cause("syntax_unchecked", "cstructsharp", says("cstructsharp", &["invalid syntax"]))
 });

@@ -7,8 +7,10 @@ const SIZE = 256;
 
 function plain(value) {
   if (Array.isArray(value)) return value.map(plain);
+  if (typeof value === "boolean") return Number(value);
   if (typeof value !== "object" || value === null) return value ?? "null";
   if (value.kind === "enum") return value.value;
+  if (value.kind === "pointer") return value.address;
   const members = Object.entries(value.kind === "union" ? value.members : value);
   return Object.fromEntries(members.map(([name, member]) => [name, plain(member)]));
 }

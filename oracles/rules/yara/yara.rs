@@ -36,9 +36,19 @@ dissent::main!({
         .known_error("constant_overflow", "the same", "libyara", "integer overflow")
         .known_error("constant_division", "the same", "libyara", "division by zero")
         .known_error("nesting", "boreal has a limit", "boreal", "too many imbricated")
+        .known_error(
+            "size_limit",
+            "and one on the size of a string",
+            "boreal",
+            "cannot be compiled",
+        )
         .cause("anonymous_string", "boreal", says("libyara", &["wrong use of anonymous string"]))
         .cause("backreference", "boreal", says("libyara", &["backreferences"]))
-        .cause("keyword_as_name", "boreal", says("libyara", &["expecting identifier"]))
+        .cause(
+            "keyword_as_name",
+            "boreal",
+            says("libyara", &["expecting identifier", "unexpected <"]),
+        )
         .cause(
             "line_break_in_a_string",
             "boreal",

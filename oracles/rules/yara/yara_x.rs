@@ -30,6 +30,7 @@ dissent::main!({
     };
     [
         ("strict_regex", "invalid regular expression"),
+        ("reserved_name", "conflicts with an existing identifier"),
         ("strict_types", "wrong type"),
         ("any_prefix", "arbitrary regular expression prefix"),
         ("short_base64", "invalid pattern"),
@@ -68,6 +69,10 @@ dissent::main!({
         "division by zero",
     )
     .cause("lax_hex", "yara-x", says("libyara", &["invalid hex string"]))
-    .cause("lax_syntax", "yara-x", says("libyara", &["syntax error", "non-ascii", "bad repeat"]))
+    .cause(
+        "lax_syntax",
+        "yara-x",
+        says("libyara", &["syntax error", "non-ascii", "repeat interval"]),
+    )
     .cause("count_exceeded", "yara-x", uses("yara-x", &[&["]{", ".{"]]))
 });

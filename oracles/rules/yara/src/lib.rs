@@ -171,6 +171,20 @@ pub fn uses(
     }
 }
 
+/// A string of the grammar's at an offset, without spaces.
+const FIXED: [&str; 3] = ["$aat", "$bat", "themat"];
+
+/// Whether they differ only in strings of which `few` has one of the matches of `many`.
+fn keeps_one_place(few: &Matches, many: &Matches) -> bool {
+    let is_kept = |(few, many): (&Vec<Match>, &Vec<Match>)| {
+        few == many || matches!(&few[..], [one] if many.contains(one))
+    };
+    few.keys().eq(many.keys())
+        && few.values().zip(many.values()).all(|(few, many)| {
+            few.keys().eq(many.keys()) && few.values().zip(many.values()).all(is_kept)
+        })
+}
+
 /// An engine's matches, or why it refuses the rules, or nothing if it abstains.
 pub type Engine = fn(&str) -> Option<Result<Matches, String>>;
 
@@ -183,14 +197,25 @@ pub fn oracle(name: &'static str, engine: Engine) -> Oracle<Text, Matches> {
         .side(name, engine)
         .any_error_agrees()
         .grammar(GRAMMAR)
+        .known_when(
+            "fixed_offset",
+            "libyara looks for `$a at 1` only there",
+            name,
+            move |input, all| {
+                let both = all.value("libyara").zip(all.value(name));
+                FIXED.iter().any(|it| input.replace(' ', "").contains(it))
+                    && both.is_some_and(|(few, many)| keeps_one_place(few, many))
+            },
+        )
         .cause("open_quote_at_the_end", name, move |input, all| {
             // libyara passes over all that follows the quote.
-            all.error(name).is_some() && libyara(&format!("{input} ?")).is_some_and(|it| it.is_ok())
+            all.error(name).is_some()
+                && libyara(&format!("{input}n ?")).is_some_and(|it| it.is_ok())
         })
         .cause("rule_names_itself", name, says(name, &["unknown identifier"]))
         .cause("empty_matches", name, move |input, all| {
-            // What is private has no matches to look at.
-            let input = input.replace("private", "");
+            // What is private or false has no matches to look at.
+            let input = input.replace("private", "").replace("condition:", "condition: true or ");
             let both = [libyara, engine].into_iter().filter_map(|it| it(&input)?.ok());
             let strings = both.flat_map(Matches::into_values).flat_map(BTreeMap::into_values);
             all.value(name).and(all.value("libyara")).is_some()
